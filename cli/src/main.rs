@@ -1,0 +1,3 @@
+//! The `wgcl` program.
+
+fn main() {}

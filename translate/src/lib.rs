@@ -1,0 +1,17 @@
+//! OpenCL C in, WGSL and kernel signatures out, with no GPU and no LLVM.
+//!
+//! The crate always provides what every wgcl kernel shares: the [`Capabilities`] of a device, the [`Signature`] of a
+//! kernel, and the [`Layout`] of its bindings and scalars. The default feature `opencl-c` adds the compiler.
+
+#![forbid(unsafe_code)]
+
+mod capabilities;
+pub mod image;
+pub mod layout;
+pub mod signature;
+pub mod variant;
+
+pub use capabilities::{Capabilities, CooperativeMatrix, Profile};
+pub use layout::Layout;
+pub use signature::Signature;
+pub use variant::Variant;
