@@ -15,3 +15,22 @@ pub use capabilities::{Capabilities, CooperativeMatrix, Profile};
 pub use layout::Layout;
 pub use signature::Signature;
 pub use variant::Variant;
+
+#[cfg(feature = "opencl-c")]
+mod diagnostics;
+#[cfg(feature = "opencl-c")]
+mod extensions;
+#[cfg(feature = "opencl-c")]
+mod options;
+#[cfg(feature = "opencl-c")]
+mod program;
+#[cfg(feature = "opencl-c")]
+mod types;
+
+#[cfg(feature = "opencl-c")]
+pub use {
+    diagnostics::Diagnostics,
+    extensions::{extensions, features},
+    options::{Options, OptionsError},
+    program::{Object, Program, Source, build, compile, link},
+};
