@@ -8,6 +8,7 @@
 mod capabilities;
 pub mod image;
 pub mod layout;
+pub mod prelude;
 pub mod signature;
 pub mod variant;
 
