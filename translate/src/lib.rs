@@ -22,6 +22,8 @@ mod diagnostics;
 #[cfg(feature = "opencl-c")]
 mod extensions;
 #[cfg(feature = "opencl-c")]
+mod ir;
+#[cfg(feature = "opencl-c")]
 mod options;
 #[cfg(feature = "opencl-c")]
 mod program;
