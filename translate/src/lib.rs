@@ -18,6 +18,8 @@ pub use signature::Signature;
 pub use variant::Variant;
 
 #[cfg(feature = "opencl-c")]
+mod builtins;
+#[cfg(feature = "opencl-c")]
 mod diagnostics;
 #[cfg(feature = "opencl-c")]
 mod extensions;

@@ -1,0 +1,34 @@
+// What the elementary functions share. They exist in float and double; half is computed in float.
+//
+// Drivers reassociate, so `keep` marks each value whose rounding matters. Nothing relies on `mad` being fused, or on
+// division being better than 2.5 ULP.
+
+#include "real.h"
+#include "constants.h"
+
+#define keep(x) __opaque(x)
+
+// c0 + x * (c1 + x * ...)
+#define polynomial(x, ...) __polynomial(x, __VA_ARGS__)
+
+// The bits of |x|, as if the exponent field could go below one in place of the subnormals.
+static S normal_bits(T x) {
+    S magnitude = magnitude_bits(x);
+    int shift = max((int)clz(magnitude) - (WIDTH - 1 - FRACTION_BITS), 0);
+    return (magnitude << shift) - ((S)shift << FRACTION_BITS);
+}
+
+// x * 2^n, for x within 2^32 of one and |n| < 2 * BIAS.
+static T scale(T x, int n) {
+    return keep(x * power_of_two(n >> 1)) * power_of_two(n - (n >> 1));
+}
+
+static T negate_if(T x, bool condition) {
+    return from_bits(bits(x) ^ (condition ? SIGN_BIT : 0));
+}
+
+// e^(x + tail) * 2^shift, for any x but NaN.
+T ROUTINE(exp_scaled)(T x, T tail, int shift);
+
+// The logarithm of a finite x > 0, to ten bits more than T has.
+Pair ROUTINE(log_extended)(T x);

@@ -1,0 +1,130 @@
+// The circular functions: |x| = q pi/2 + r with |r| <= pi/4, then a polynomial in r chosen by the quadrant q.
+
+#include "pair.h"
+
+#if WIDTH == 32
+
+// Below this, a quadrant's product with the first three HALF_PI_PIECES is exact.
+#define MODERATE 6400.0f
+#define QUARTER_PI_BITS 0xc90fdaa2u
+
+// A word of the binary fraction 2/pi, after one word of zeros. It is a vector so that a kernel needs no table bound.
+static U two_over_pi(uint index) {
+    uint8 words = (uint8)(0, 0xa2f9836e, 0x4e441529, 0xfc2757d1, 0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab);
+    return shuffle(words, (uint2)index).x;
+}
+
+#else
+
+#define MODERATE 0x1p20f
+#define QUARTER_PI_BITS 0xc90fdaa22168c235ul
+
+static constant ulong two_over_pi_words[] = {
+    0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
+    0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41,
+    0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7,
+    0x4f463f669e5fea2d, 0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
+};
+
+static U two_over_pi(uint index) {
+    return two_over_pi_words[index];
+}
+
+#endif
+
+// The high word of (high, low) << shift.
+static U funnel(U high, U low, uint shift) {
+    return high << shift | low >> 1 >> (WIDTH - 1 - shift);
+}
+
+// (r, q) for a large a, on integers. Only three words of 2/pi matter: those before them give multiples of four
+// quadrants, and those after them too little. No number lies so near a multiple of pi/2 that a whole word cancels.
+Pair ROUTINE(reduce_large_angle)(T a) {
+    U m = (bits(a) & (LEADING_ONE - 1)) | LEADING_ONE;
+    uint first_bit = (uint)(bits(a) >> FRACTION_BITS) - BIAS - FRACTION_BITS - 2 + WIDTH;
+    uint index = first_bit / WIDTH, shift = first_bit % WIDTH;
+    U w0 = two_over_pi(index), w1 = two_over_pi(index + 1), w2 = two_over_pi(index + 2), w3 = two_over_pi(index + 3);
+    U middle = funnel(w1, w2, shift), carried = mul_hi(m, funnel(w2, w3, shift));
+    U low = m * middle + carried;
+    U high = m * funnel(w0, w1, shift) + mul_hi(m, middle) + (low < carried);
+
+    // The top two bits are the quadrant. The rest, read as signed, is the distance to the nearest one.
+    U sign = (S)(high << 2) >> (WIDTH - 1);
+    uint quadrant = (uint)((high >> (WIDTH - 2)) - sign);
+    high = funnel(high, low, 2) ^ sign;
+    int zeros = (int)clz(high);
+    U angle = mul_hi(funnel(high, low << 2 ^ sign, zeros), QUARTER_PI_BITS);
+    return (Pair)(negate_if((T)angle * power_of_two(1 - WIDTH - zeros), sign != 0), (T)quadrant);
+}
+
+// (r, q) for |x|. r is NaN where x is not finite.
+static Pair reduce(T x) {
+    T a = fabs(x);
+    if (magnitude_bits(x) >= bits(MODERATE)) {
+        return isfinite(x) ? ROUTINE(reduce_large_angle)(a) : (Pair)((T)NAN, 0);
+    }
+    T q = rint(a * (2 * INVERSE_PI.x));
+    T exact = keep(mad(q, -HALF_PI_PIECES.y, keep(mad(q, -HALF_PI_PIECES.x, a))));
+    Pair r = ordered_sum(exact, q * -HALF_PI_PIECES.z);
+    return (Pair)(r.x + keep(mad(q, -HALF_PI_PIECES.w, r.y)), q);
+}
+
+// (r, q) for pi |x|, where x is finite. r is zero exactly where 2x is whole.
+static Pair reduce_half_turns(T x) {
+    T turns = keep(fabs(x) - 2 * trunc(0.5f * fabs(x)));
+    T q = rint(2 * turns);
+    return (Pair)(times_pair(keep(mad(q, -0.5f, turns)), PI), q);
+}
+
+// sin(r + q pi/2)
+static T sine(T r, int q) {
+    T z = r * r;
+    T value = q & 1 ? polynomial(z, 1, -0.5f, COS_SERIES) : mad(z * polynomial(z, SIN_SERIES), r, r);
+    return negate_if(value, q & 2);
+}
+
+// tan(r + q pi/2)
+static T tangent(T r, int q) {
+    T z = r * r;
+    T value = mad(z * polynomial(z, TAN_SERIES), r, r);
+    return q & 1 ? -1 / value : value;
+}
+
+T ROUTINE(sin)(T x) {
+    Pair reduced = reduce(x);
+    return negate_if(sine(reduced.x, (int)reduced.y), signbit(x));
+}
+
+T ROUTINE(cos)(T x) {
+    Pair reduced = reduce(x);
+    return sine(reduced.x, (int)reduced.y + 1);
+}
+
+Pair ROUTINE(sincos)(T x) {
+    Pair reduced = reduce(x);
+    return (Pair)(negate_if(sine(reduced.x, (int)reduced.y), signbit(x)), sine(reduced.x, (int)reduced.y + 1));
+}
+
+T ROUTINE(tan)(T x) {
+    Pair reduced = reduce(x);
+    return negate_if(tangent(reduced.x, (int)reduced.y), signbit(x));
+}
+
+T ROUTINE(sinpi)(T x) {
+    Pair reduced = reduce_half_turns(x);
+    T value = sine(reduced.x, (int)reduced.y);
+    return isfinite(x) ? negate_if(is_zero(value) ? 0 : value, signbit(x)) : (T)NAN;
+}
+
+T ROUTINE(cospi)(T x) {
+    Pair reduced = reduce_half_turns(x);
+    T value = sine(reduced.x, (int)reduced.y + 1);
+    return isfinite(x) ? from_bits(is_zero(value) ? 0 : bits(value)) : (T)NAN;
+}
+
+T ROUTINE(tanpi)(T x) {
+    Pair reduced = reduce_half_turns(x);
+    int q = (int)reduced.y;
+    T value = is_zero(reduced.x) ? negate_if(q & 1 ? (T)INFINITY : 0, q & 2) : tangent(reduced.x, q);
+    return isfinite(x) ? negate_if(value, signbit(x)) : (T)NAN;
+}
