@@ -1,1 +1,10 @@
-//! wgcl.
+//! OpenCL without an OpenCL driver: a GPU compute runtime, an OpenCL C compiler and a BLAS, on wgpu.
+
+mod error;
+mod runtime;
+
+pub use error::{ArgumentProblem, Error, GridProblem, Result};
+pub use runtime::*;
+pub use wgcl_translate::image::{Addressing, ChannelOrder, ChannelType, Filter, ImageFormat, ImageKind};
+pub use wgcl_translate::{Capabilities, Profile, Signature};
+pub use {bytemuck, half, half::f16, num_complex, num_complex::Complex, wgcl_translate as translate, wgpu};

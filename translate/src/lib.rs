@@ -39,3 +39,8 @@ pub use {
     options::{Options, OptionsError},
     program::{Object, Program, Source, build, compile, link},
 };
+
+#[cfg(feature = "opencl-c")]
+mod translation;
+#[cfg(feature = "opencl-c")]
+pub use translation::{Report, ReportFormat, Translation};

@@ -1,0 +1,93 @@
+//! Between wgpu's features and limits and wgcl's [`Capabilities`], in both directions.
+
+use wgcl_translate::signature::Scalar;
+use wgcl_translate::{Capabilities, CooperativeMatrix, Profile};
+use wgpu::Features;
+
+const I64_ATOMICS: Features = Features::SHADER_INT64_ATOMIC_ALL_OPS.union(Features::SHADER_INT64_ATOMIC_MIN_MAX);
+
+/// Mesa's software drivers long ended an invocation's loops here; the probe finds those that no longer do.
+pub(super) const SOFTWARE_LOOP_CAP: u32 = 65_535;
+
+/// What a device with these features and limits can do.
+pub(super) fn capabilities(adapter: &wgpu::Adapter, features: Features, limits: &wgpu::Limits) -> Capabilities {
+    let info = adapter.get_info();
+    let has = |wanted| features.contains(wanted);
+    let max_buffer_bytes = limits.max_buffer_size & !15;
+    let matrices = has(Features::EXPERIMENTAL_COOPERATIVE_MATRIX | Features::SUBGROUP | Features::SHADER_F16);
+    Capabilities {
+        f16: has(Features::SHADER_F16),
+        f64: has(Features::SHADER_F64 | Features::SHADER_INT64),
+        i16: has(Features::SHADER_I16),
+        i64: has(Features::SHADER_INT64),
+        i64_atomics: has(Features::SHADER_INT64 | I64_ATOMICS),
+        subgroup_sizes: has(Features::SUBGROUP).then_some(info.subgroup_min_size..=info.subgroup_max_size),
+        cooperative_matrices: if matrices { cooperative_matrices(adapter) } else { Vec::new() },
+        fused_multiply_add: info.backend == wgpu::Backend::Metal
+            || (info.backend == wgpu::Backend::Vulkan && info.vendor == super::device::NVIDIA),
+        loop_iteration_cap: (info.device_type == wgpu::DeviceType::Cpu).then_some(SOFTWARE_LOOP_CAP),
+        immediate_bytes: if has(Features::IMMEDIATES) { limits.max_immediate_size } else { 0 },
+        max_bindings: limits
+            .max_storage_buffers_per_shader_stage
+            .min(limits.max_bindings_per_bind_group.saturating_sub(1))
+            .min(limits.max_buffers_and_acceleration_structures_per_shader_stage.saturating_sub(1)),
+        max_binding_bytes: (limits.max_storage_buffer_binding_size & !15).min(max_buffer_bytes),
+        max_buffer_bytes,
+        binding_alignment: limits.min_storage_buffer_offset_alignment.max(16),
+        local_memory_bytes: limits.max_compute_workgroup_storage_size,
+        max_group_size: limits.max_compute_invocations_per_workgroup,
+        max_group_extent: [
+            limits.max_compute_workgroup_size_x,
+            limits.max_compute_workgroup_size_y,
+            limits.max_compute_workgroup_size_z,
+        ],
+        max_groups_per_axis: limits.max_compute_workgroups_per_dimension,
+    }
+}
+
+fn cooperative_matrices(adapter: &wgpu::Adapter) -> Vec<CooperativeMatrix> {
+    let scalar = |ty| match ty {
+        wgpu::CooperativeScalarType::F16 => Scalar::F16,
+        wgpu::CooperativeScalarType::F32 => Scalar::F32,
+        wgpu::CooperativeScalarType::I32 => Scalar::I32,
+        wgpu::CooperativeScalarType::U32 => Scalar::U32,
+    };
+    let offered = adapter.cooperative_matrix_properties().into_iter();
+    offered
+        .filter(|shape| matches!((shape.m_size, shape.n_size, shape.k_size), (8, 8, 8) | (16, 16, 16)))
+        .map(|shape| CooperativeMatrix {
+            size: shape.m_size,
+            input: scalar(shape.ab_type),
+            accumulator: scalar(shape.cr_type),
+        })
+        .collect()
+}
+
+/// The features of `adapter` behind `can`, and no others, so that wgpu rejects a shader that oversteps a profile.
+pub(super) fn features(adapter: &wgpu::Adapter, can: &Capabilities, profile: Option<Profile>) -> Features {
+    let wanted = [
+        (can.f16, Features::SHADER_F16),
+        (can.f64, Features::SHADER_F64),
+        (can.i16, Features::SHADER_I16),
+        (can.i64, Features::SHADER_INT64),
+        (can.i64_atomics, I64_ATOMICS),
+        (can.subgroup_sizes.is_some(), Features::SUBGROUP | Features::SUBGROUP_BARRIER),
+        (!can.cooperative_matrices.is_empty(), Features::EXPERIMENTAL_COOPERATIVE_MATRIX),
+        (can.immediate_bytes > 0, Features::IMMEDIATES),
+        (profile != Some(Profile::Minimal), Features::TIMESTAMP_QUERY),
+        (profile.is_none(), Features::PIPELINE_CACHE | Features::SHADER_FLOAT32_ATOMIC),
+    ];
+    wanted.into_iter().filter_map(|(on, features)| on.then_some(features)).fold(Features::empty(), Features::union)
+        & adapter.features()
+}
+
+/// The limits of `adapter`, lowered to `can` where a shader could overstep them.
+pub(super) fn limits(adapter: &wgpu::Adapter, can: &Capabilities) -> wgpu::Limits {
+    wgpu::Limits {
+        max_immediate_size: can.immediate_bytes,
+        max_compute_workgroup_storage_size: can.local_memory_bytes,
+        max_compute_invocations_per_workgroup: can.max_group_size,
+        max_storage_buffer_binding_size: can.max_binding_bytes,
+        ..adapter.limits()
+    }
+}
