@@ -59,8 +59,9 @@ impl Context {
     ///
     /// The device keeps its error handlers. [`Queue::flush`] puts wgcl's work ahead of the application's next submit.
     /// [`Device::wgpu_descriptor`] has the features and limits worth requesting.
-    pub fn from_wgpu(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Result<Self> {
-        Self::new(&[Device::new(adapter.clone(), Some(device.clone()), platform::profile_from_environment()?)])
+    pub fn from_wgpu(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
+        let shared = Some((device.clone(), queue.clone()));
+        Self::new(&[Device::new(adapter.clone(), shared, platform::profile_from_environment()?)])
     }
 
     /// Its devices, without repeats.

@@ -21,7 +21,7 @@ struct DeviceState {
     adapter: wgpu::Adapter,
     info: wgpu::AdapterInfo,
     /// The application's own device, which is used in place of opening the adapter.
-    shared: Option<wgpu::Device>,
+    shared: Option<(wgpu::Device, wgpu::Queue)>,
     profile: Option<Profile>,
     capabilities: Capabilities,
     states: Cache,
@@ -53,9 +53,13 @@ impl DeviceKind {
 }
 
 impl Device {
-    pub(super) fn new(adapter: wgpu::Adapter, shared: Option<wgpu::Device>, profile: Option<Profile>) -> Self {
+    pub(super) fn new(
+        adapter: wgpu::Adapter,
+        shared: Option<(wgpu::Device, wgpu::Queue)>,
+        profile: Option<Profile>,
+    ) -> Self {
         let capabilities = match &shared {
-            Some(device) => features::capabilities(&adapter, device.features(), &device.limits()),
+            Some((device, _)) => features::capabilities(&adapter, device.features(), &device.limits()),
             None => features::capabilities(&adapter, adapter.features(), &adapter.limits()),
         };
         Self(Arc::new(DeviceState {
@@ -197,14 +201,14 @@ impl Device {
             return Ok(gpu);
         }
         let unavailable = |reason: String| Error::DeviceUnavailable { device: self.name().to_owned(), reason };
-        let raw = match &self.0.shared {
-            Some(device) => device.clone(),
+        let (raw, queue) = match &self.0.shared {
+            Some(shared) => shared.clone(),
             None => {
                 let request = self.0.adapter.request_device(&self.descriptor());
-                pollster::block_on(request).map_err(|error| unavailable(error.to_string()))?.0
+                pollster::block_on(request).map_err(|error| unavailable(error.to_string()))?
             }
         };
-        let gpu = Gpu::start(self.clone(), raw, self.0.shared.is_some());
+        let gpu = Gpu::start(self.clone(), raw, queue, self.0.shared.is_some());
         let gpu = gpu.map_err(|error| unavailable(error.to_string()))?;
         *open = Arc::downgrade(&gpu);
         Ok(gpu)

@@ -46,7 +46,7 @@ pub(super) struct Gpu {
 }
 
 impl Gpu {
-    pub fn start(device: Device, raw: wgpu::Device, shared: bool) -> std::io::Result<Arc<Self>> {
+    pub fn start(device: Device, raw: wgpu::Device, queue: wgpu::Queue, shared: bool) -> std::io::Result<Arc<Self>> {
         let lost = Arc::new(OnceLock::new());
         if !shared {
             // Every call that can fail runs in an error scope. The default handler would panic.
@@ -58,7 +58,7 @@ impl Gpu {
         }
         let gpu = Arc::new(Self {
             device,
-            queue: raw.queue(),
+            queue,
             raw,
             shared,
             lost,
