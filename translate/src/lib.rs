@@ -18,6 +18,8 @@ pub use signature::Signature;
 pub use variant::Variant;
 
 #[cfg(feature = "opencl-c")]
+mod back;
+#[cfg(feature = "opencl-c")]
 mod builtins;
 #[cfg(feature = "opencl-c")]
 mod diagnostics;
@@ -43,4 +45,4 @@ pub use {
 #[cfg(feature = "opencl-c")]
 mod translation;
 #[cfg(feature = "opencl-c")]
-pub use translation::{Report, ReportFormat, Translation};
+pub use back::{Report, ReportFormat, Translation};

@@ -90,8 +90,7 @@ impl Builder {
     /// The function. If its end can be reached, it returns zeros there.
     pub fn finish(mut self) -> Function {
         debug_assert_eq!(self.frames.len(), 1, "a construct is still open");
-        let zeros: Values = self.function.results.clone().into_iter().map(|ty| self.constant(ty, 0)).collect();
-        self.break_to(Label::BODY, &zeros);
+        self.return_zeros();
         self.function.body = std::mem::take(&mut self.top().current);
         self.function
     }
@@ -113,6 +112,11 @@ impl Builder {
     /// Suggests a name for a value that has none.
     pub fn name(&mut self, value: Value, name: &Arc<str>) {
         self.function.values[value.index()].name.get_or_insert_with(|| name.clone());
+    }
+
+    /// Records what is known of a loop's parameter in every iteration.
+    pub fn assume(&mut self, parameter: Value, facts: Facts) {
+        self.function.values[parameter.index()].facts = facts;
     }
 
     /// Adds a parameter to the function.
@@ -189,9 +193,11 @@ impl Builder {
             return self.constant(ty, 0);
         }
         let value = self.define(ty, Definition::Op(op, key.1.clone()), facts);
-        self.push(Statement::Let(value));
-        self.visible.insert(key, value);
-        self.visible_order.push(value);
+        if self.is_reachable() {
+            self.push(Statement::Let(value));
+            self.visible.insert(key, value);
+            self.visible_order.push(value);
+        }
         value
     }
 
@@ -367,6 +373,12 @@ impl Builder {
         }
         frame.breaks += usize::from(reachable);
         self.exit(Some(Jump { target, repeats: false, values: values.into() }));
+    }
+
+    /// Returns from the function, with zero for each result.
+    pub fn return_zeros(&mut self) {
+        let zeros: Values = self.function.results.clone().into_iter().map(|ty| self.constant(ty, 0)).collect();
+        self.break_to(Label::BODY, &zeros);
     }
 
     /// Leaves an open construct if `condition` holds.

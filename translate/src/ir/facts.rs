@@ -69,13 +69,12 @@ impl Facts {
             (UnsignedMax | SignedMin | SignedMax, _) => a.either(b),
             (And, _) => Self::new(a.max.min(b.max), a.bits & b.bits),
             (Or | Xor, _) => Self::new(a.max.saturating_add(b.max), a.bits | b.bits),
-            (ShiftLeft, Some(count)) => {
-                Self::new(a.max.checked_mul(1 << count).unwrap_or(u64::MAX), (a.bits << count) & ty.mask())
-            }
+            (ShiftLeft, Some(count)) => Self::new(a.max.saturating_mul(1 << count), (a.bits << count) & ty.mask()),
             (ShiftLeft, None) => wrapping(None, a.trailing_zeros()),
             (UnsignedShiftRight, Some(count)) => Self::new(a.max >> count, a.bits >> count),
             (UnsignedShiftRight, None) => Self::at_most(a.max),
             (CountOnes | LeadingZeros, _) => Self::at_most(32),
+            (Input(super::Input::InvocationId { size, .. }), _) => Self::at_most((size - 1).into()),
             (ZeroExtend(_), _) => a,
             (SignExtend(_), _) => wrapping(None, a.trailing_zeros()),
             (Truncate(_), _) => Self::new(a.max, a.bits & ty.mask()),

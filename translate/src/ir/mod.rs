@@ -20,7 +20,7 @@ use smallvec::SmallVec;
 pub(crate) use self::builder::Builder;
 pub(crate) use self::evaluate::{evaluate, float_bits, float_value};
 pub(crate) use self::facts::Facts;
-pub(crate) use self::op::{Access, Atomic, Effect, ImageProperty, Op, Query, Type};
+pub(crate) use self::op::{Access, ArrayId, Atomic, Effect, ImageProperty, Input, Op, Query, Type};
 pub(crate) use self::verify::verify;
 use crate::diagnostics::Span;
 
@@ -248,12 +248,54 @@ impl Function {
         }
     }
 
+    /// A pointer as another pointer and a constant number of bytes after it.
+    pub fn split_offset(&self, pointer: Value) -> (Value, i32) {
+        match self.op(pointer) {
+            Some((Op::Offset(1), &[base, bytes])) => self.constant(bytes).map_or((pointer, 0), |at| (base, at as i32)),
+            _ => (pointer, 0),
+        }
+    }
+
+    /// The root that a pointer is the start of.
+    pub fn as_address(&self, pointer: Value) -> Option<RootId> {
+        match self.definition(pointer) {
+            Definition::Address(root) => Some(*root),
+            _ => None,
+        }
+    }
+
+    /// The addresses of its roots.
+    pub fn addresses(&self) -> impl Iterator<Item = (Value, RootId)> {
+        (0..self.values.len() as u32).filter_map(|index| Some((Value(index), self.as_address(Value(index))?)))
+    }
+
+    /// Its null pointer, if it has one.
+    pub fn null(&self) -> Option<Value> {
+        let is_null = |data: &ValueData| data.ty == Type::Pointer && matches!(data.definition, Definition::Constant(_));
+        self.values.iter().position(is_null).map(|index| Value(index as u32))
+    }
+
     /// The variables of the module that it names.
     pub fn globals(&self) -> impl Iterator<Item = &Symbol> {
         self.roots.iter().filter_map(|root| match root {
             Root::Global(symbol) => Some(symbol),
             _ => None,
         })
+    }
+}
+
+impl Construct {
+    /// The parameters of a loop; other constructs have none.
+    pub fn parameters(&self) -> &[Value] {
+        match &self.kind {
+            ConstructKind::Loop { parameters, .. } => parameters,
+            _ => &[],
+        }
+    }
+
+    /// What a jump to it sets.
+    pub fn receivers(&self, jump: &Jump) -> &[Value] {
+        if jump.repeats { self.parameters() } else { &self.results }
     }
 }
 
@@ -277,12 +319,19 @@ impl Region {
         });
     }
 
-    /// Visits every jump.
-    pub fn walk_jumps<'a>(&'a self, mut visit: impl FnMut(&'a Jump)) {
+    /// Visits every construct, the outer ones first.
+    pub fn walk_constructs<'a>(&'a self, mut visit: impl FnMut(&'a Construct)) {
         self.walk(&mut |statement| {
             if let Statement::Construct(construct) = statement {
-                construct.regions.iter().filter_map(|region| region.exit.as_ref()).for_each(&mut visit);
+                visit(construct);
             }
+        });
+    }
+
+    /// Visits every jump.
+    pub fn walk_jumps<'a>(&'a self, mut visit: impl FnMut(&'a Jump)) {
+        self.walk_constructs(|construct| {
+            construct.regions.iter().filter_map(|region| region.exit.as_ref()).for_each(&mut visit);
         });
         self.exit.iter().for_each(visit);
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Symbol;
+use crate::layout::Word;
 use crate::signature::Scalar;
 
 /// The type of a value. Integers have no sign; operations say how they read them. Every type works on every device.
@@ -173,6 +174,8 @@ pub(crate) enum Op {
     Native(&'static str),
     /// A function of the prelude, and its result. `I32`, `I64` and `F64` stand for `u32`, `U64` and `F64` there.
     Prelude(&'static str, Type),
+    /// An `I32` that WGSL provides. The back end turns queries into these.
+    Input(Input),
 }
 
 impl Op {
@@ -184,7 +187,7 @@ impl Op {
             FloatEqual | FloatLess | FloatLessEqual => Type::Bool,
             ZeroExtend(ty) | SignExtend(ty) | Truncate(ty) | Bitcast(ty) | Prelude(_, ty) => ty,
             SignedToFloat(ty) | UnsignedToFloat(ty) | FloatToFloat(ty) | FloatToSigned(ty) | FloatToUnsigned(ty) => ty,
-            Query(_) | Image(_) => Type::I32,
+            Query(_) | Image(_) | Input(_) => Type::I32,
             Select => operand(1),
             _ => operand(0),
         }
@@ -214,6 +217,19 @@ pub(crate) enum Query {
     SubgroupLocalId,
     /// The size of a full subgroup.
     SubgroupSize,
+}
+
+/// A word from the runtime, or a built-in value of WGSL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Input {
+    Word(Word),
+    /// The group's id in this dispatch, which may be one of several.
+    WorkgroupId(u8),
+    /// The work-item's id along an axis of `size` work-items.
+    InvocationId {
+        axis: u8,
+        size: u32,
+    },
 }
 
 /// A fact about an image. An image is a `Pointer` to its first pixel, which loads and stores may use.
@@ -258,7 +274,7 @@ impl Access {
 pub(crate) enum Effect {
     /// `pointer`, giving a value.
     Load(Access),
-    /// `pointer, value`.
+    /// `pointer, value`. The back end merges neighbours into one store of several values.
     Store(Access),
     /// `pointer, value`, giving the old value: an `I32` or, where the device has such atomics, an `I64`.
     Atomic(Atomic),
@@ -274,7 +290,29 @@ pub(crate) enum Effect {
     Print(Arc<[u8]>),
     /// Calls a function of the module.
     Call(Symbol),
+    /// `index`, giving the lanes of that element of a WGSL array. Loads become this, as stores become `Write`.
+    Read { array: ArrayId, volatile: bool },
+    /// `index`, and the element's lanes.
+    Write(ArrayId),
+    /// As `Atomic`, with an index for the pointer. `CompareExchange` may fail spuriously, and also gives its success.
+    Update(ArrayId, Atomic),
 }
+
+impl Effect {
+    /// Whether it matters even if its results are not used. Once calls are inlined, those that remain are pure.
+    pub fn is_observable(&self) -> bool {
+        match self {
+            Self::Load(Access { volatile, .. }) | Self::Read { volatile, .. } => *volatile,
+            Self::Subgroup(name) => *name == "subgroupBarrier",
+            Self::Call(_) => false,
+            _ => true,
+        }
+    }
+}
+
+/// One of the WGSL arrays that memory is lowered to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct ArrayId(pub usize);
 
 /// What an atomic operation stores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -231,12 +231,19 @@ impl Builder {
             _ if shifts && bits >= ty.bits().into() => self.op_with(op, a, bits % u64::from(ty.bits())),
             Add | Or | Xor | ShiftLeft | SignedShiftRight | UnsignedShiftRight | UnsignedMax if bits == 0 => a,
             Mul | SignedDiv | UnsignedDiv if bits == 1 => a,
+            And if bits == 0 => self.constant(ty, 0),
             SignedRem if bits == 1 => self.constant(ty, 0),
             And if facts.bits & !bits == 0 => a,
             UnsignedMin if facts.max <= bits => a,
             UnsignedRem if facts.max < bits => a,
             Or if bits == ty.mask() => self.constant(ty, bits),
             Xor if bits == ty.mask() => self.op(Not, &[a]),
+            // Wide masks, as in a test of a pointer's alignment.
+            And if ty == Type::I64 && bits >> 32 == 0 => {
+                let low = self.resize(a, Type::I32, false);
+                let masked = self.op_with(And, low, bits);
+                self.resize(masked, ty, false)
+            }
             Sub => self.op_with(Add, a, bits.wrapping_neg()),
             ShiftLeft => self.op_with(Mul, a, 1 << bits),
             UnsignedDiv if bits.is_power_of_two() => self.op_with(UnsignedShiftRight, a, power),

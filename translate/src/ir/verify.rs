@@ -56,7 +56,7 @@ impl Verifier<'_> {
         let (operands, results) = (self.used(&action.operands)?, self.types(&action.results));
         self.define(&action.results);
         let fits = match (&action.effect, &operands[..], &results[..]) {
-            (Effect::Load(access), [Pointer], [ty]) | (Effect::Store(access), [Pointer, ty], []) => {
+            (Effect::Load(access), [Pointer], [ty]) | (Effect::Store(access), [Pointer, ty, ..], []) => {
                 *ty != Bool && access.align.is_power_of_two() && access.phase < access.align
             }
             (Effect::Atomic(_), [Pointer, values @ ..], [ty @ (I32 | I64)]) => values.iter().all(|value| value == ty),
@@ -134,7 +134,7 @@ fn is_well_typed(op: Op, operands: &[Type]) -> bool {
         (Select, &[Bool, a, b]) => a == b,
         (Native(_), _) => operands.iter().all(|&ty| ty == F32),
         (CountOnes | LeadingZeros, [I32]) | (Offset(_), [Pointer, I32]) | (Image(_), [Pointer]) => true,
-        (Query(_), []) | (Prelude(..), _) => true,
+        (Query(_) | Input(_), []) | (Prelude(..), _) => true,
         _ => false,
     }
 }

@@ -90,6 +90,22 @@ fn i64_le(a: U64, b: U64) -> bool {
     return !i64_lt(b, a);
 }
 
+fn u64_min(a: U64, b: U64) -> U64 {
+    return u64_select(b, a, u64_lt(a, b));
+}
+
+fn u64_max(a: U64, b: U64) -> U64 {
+    return u64_select(a, b, u64_lt(a, b));
+}
+
+fn i64_min(a: U64, b: U64) -> U64 {
+    return u64_select(b, a, i64_lt(a, b));
+}
+
+fn i64_max(a: U64, b: U64) -> U64 {
+    return u64_select(a, b, i64_lt(a, b));
+}
+
 fn u64_leading_zeros(x: U64) -> u32 {
     return countLeadingZeros(select(x.high, x.low, x.high == 0u)) + select(0u, 32u, x.high == 0u);
 }

@@ -1,0 +1,210 @@
+//! Keeps loops from doing harm.
+//!
+//! Shader compilers may assume that a loop ends, and have been known to drop bounds checks on the strength of it. So a
+//! loop that is not seen to end gets a counter, which ends the function after more iterations than any device can run.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::optimise::{Trips, exit_tests};
+use super::rewrite::{Pass, Rewriter, rewrite};
+use crate::ir::{
+    Construct, ConstructKind, Effect, Function, Jump, Label, Op, Region, Statement, Symbol, Type, Value, Values,
+};
+
+/// How a loop is known to behave.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Progress {
+    /// It ends, or compilers must allow for it not to.
+    Safe,
+    /// Its test follows one 32-bit value, so after 2^32 iterations it will never end.
+    Periodic,
+    Unknown,
+}
+
+/// `function` with a counter in each loop that needs one.
+pub(super) fn guard(function: Function) -> Function {
+    let mut guards = Guards { words: FxHashMap::default(), counters: FxHashMap::default() };
+    function.body.walk_constructs(|construct| {
+        guards.words.extend(match progress(&function, construct) {
+            Progress::Safe => None,
+            Progress::Periodic => Some((construct.label, 1)),
+            Progress::Unknown => Some((construct.label, 2)),
+        });
+    });
+    if guards.words.is_empty() { function } else { rewrite(&function, &mut guards) }
+}
+
+fn progress(function: &Function, construct: &Construct) -> Progress {
+    let (ConstructKind::Loop { parameters, .. }, body) = (&construct.kind, &construct.regions[0]) else {
+        return Progress::Safe;
+    };
+    let synchronises = body.statements.iter().any(|statement| {
+        matches!(statement, Statement::Action(action)
+            if matches!(action.effect, Effect::Barrier { .. } | Effect::Update(..) | Effect::Read { volatile: true, .. }))
+    });
+    if synchronises || Trips::of(function, construct).is_some() {
+        return Progress::Safe;
+    }
+    let mut repeats = Vec::new();
+    body.walk_jumps(|jump| repeats.extend((jump.repeats && jump.target == construct.label).then_some(jump)));
+    let ([next], Some(exit)) = (&repeats[..], &body.exit) else { return Progress::Unknown };
+    if !std::ptr::eq(*next, exit) {
+        return Progress::Unknown;
+    }
+    let induction = Induction { function, parameters, next: &next.values, varying: varying(function, construct) };
+    exit_tests(body)
+        .into_iter()
+        .map(|(test, leaves_if)| induction.judge(test, leaves_if))
+        .min()
+        .unwrap_or(Progress::Unknown)
+}
+
+/// The values that may differ from one iteration to the next.
+fn varying(function: &Function, construct: &Construct) -> FxHashSet<Value> {
+    let mut varying: FxHashSet<Value> = construct.parameters().iter().copied().collect();
+    for statement in &construct.regions[0].statements {
+        match statement {
+            Statement::Let(value) => {
+                if function.op(*value).is_some_and(|(_, operands)| operands.iter().any(|v| varying.contains(v))) {
+                    varying.insert(*value);
+                }
+            }
+            Statement::Action(action) => varying.extend(&action.results),
+            Statement::Construct(inner) => varying.extend(&inner.results),
+        }
+    }
+    varying
+}
+
+struct Induction<'a> {
+    function: &'a Function,
+    parameters: &'a [Value],
+    next: &'a [Value],
+    varying: FxHashSet<Value>,
+}
+
+impl Induction<'_> {
+    /// What one exit test shows.
+    fn judge(&self, test: Value, leaves_if: bool) -> Progress {
+        use Op::*;
+        let (op, a, b) = match self.function.op(test) {
+            Some((Not, &[inner])) => return self.judge(inner, !leaves_if),
+            Some((op, &[a, b])) => (op, a, b),
+            _ => return Progress::Unknown,
+        };
+        if op == (if leaves_if { Or } else { And }) {
+            return self.judge_comparison(a, leaves_if).min(self.judge_comparison(b, leaves_if));
+        }
+        self.judge_comparison(test, leaves_if)
+    }
+
+    fn judge_comparison(&self, test: Value, leaves_if: bool) -> Progress {
+        use Op::*;
+        let Some((op, &[a, b])) = self.function.op(test) else { return Progress::Unknown };
+        let (moving, bound) = if self.varying.contains(&b) { (b, a) } else { (a, b) };
+        let counter = match self.function.op(moving) {
+            Some((Add, &[counter, offset])) if !self.varying.contains(&offset) => counter,
+            _ => moving,
+        };
+        let position = self.parameters.iter().position(|&parameter| parameter == counter);
+        let step = position.and_then(|position| self.function.op(self.next[position]));
+        let (Some((step, &[x, y])), false) = (step, self.varying.contains(&bound)) else { return Progress::Unknown };
+        let amount = if x == counter { y } else { x };
+        if (x != counter && y != counter) || self.varying.contains(&amount) {
+            return Progress::Unknown;
+        }
+        // An odd step reaches every value, the bound included.
+        let leaves_at_bound = match op {
+            Equal | SignedLessEqual | UnsignedLessEqual => leaves_if,
+            NotEqual | SignedLess | UnsignedLess => !leaves_if,
+            _ => return Progress::Unknown,
+        };
+        if step == Add && leaves_at_bound && self.function.constant(amount).is_some_and(|amount| amount % 2 == 1) {
+            Progress::Safe
+        } else if self.function.ty(counter).bits() <= 32 {
+            Progress::Periodic
+        } else {
+            Progress::Unknown
+        }
+    }
+}
+
+struct Guards {
+    /// How many words each guarded loop counts in, and their values in the current iteration.
+    words: FxHashMap<Label, usize>,
+    counters: FxHashMap<Label, Values>,
+}
+
+impl Pass for Guards {
+    fn send(&mut self, rewriter: &mut Rewriter, jump: &Jump) -> Values {
+        let (mut values, builder) = (rewriter.get_all(&jump.values), &mut *rewriter.new);
+        match (self.words.get(&jump.target).filter(|_| jump.repeats), self.counters.get(&jump.target)) {
+            (None, _) => {}
+            (Some(&words), None) => values.extend((0..words).map(|_| builder.word(0))),
+            (Some(_), Some(counter)) => {
+                let mut carry = builder.constant(Type::Bool, 1);
+                for &word in counter {
+                    let increment = builder.resize(carry, Type::I32, false);
+                    let sum = builder.op(Op::Add, &[word, increment]);
+                    let limit = if values.len() == jump.values.len() { 0 } else { u32::MAX };
+                    carry = builder.op_with(Op::Equal, sum, limit.into());
+                    values.push(sum);
+                }
+                builder.begin_if(carry);
+                builder.return_zeros();
+                builder.end();
+            }
+        }
+        values
+    }
+
+    fn receive(&mut self, rewriter: &mut Rewriter, target: Label, old: &[Value], new: &[Value]) {
+        rewriter.set_all(old, new);
+        new[old.len()..].iter().for_each(|&word| rewriter.new.name(word, &"iterations".into()));
+        self.counters.insert(target, new[old.len()..].into());
+    }
+}
+
+/// Whether a work-item may run `cap` iterations in all. A block counts as one, since it may be printed as a loop.
+pub(super) fn may_reach(cap: u32, entry: &Function, helpers: &[(Symbol, Function)]) -> bool {
+    /// What a driver's own loops and the probe for the cap may take.
+    const MARGIN: u32 = 1024;
+    let helpers = helpers.iter().map(|(symbol, function)| (symbol, function)).collect();
+    Census { helpers, known: FxHashMap::default() }.iterations(entry, &entry.body).saturating_add(MARGIN) >= cap
+}
+
+struct Census<'a> {
+    helpers: FxHashMap<&'a Symbol, &'a Function>,
+    known: FxHashMap<&'a Symbol, u32>,
+}
+
+impl<'a> Census<'a> {
+    fn iterations(&mut self, function: &'a Function, region: &'a Region) -> u32 {
+        region.statements.iter().map(|statement| self.of(function, statement)).fold(0, u32::saturating_add)
+    }
+
+    fn of(&mut self, function: &'a Function, statement: &'a Statement) -> u32 {
+        match statement {
+            Statement::Action(crate::ir::Action { effect: Effect::Call(symbol), .. }) => {
+                let helper = self.helpers[symbol];
+                let count = self.known.get(symbol).copied().unwrap_or_else(|| self.iterations(helper, &helper.body));
+                self.known.insert(symbol, count);
+                count
+            }
+            Statement::Construct(construct) => {
+                let once = construct
+                    .regions
+                    .iter()
+                    .map(|region| self.iterations(function, region))
+                    .fold(1, u32::saturating_add);
+                match construct.kind {
+                    ConstructKind::Loop { .. } => {
+                        Trips::of(function, construct).map_or(u32::MAX, |trips| once.saturating_mul(trips.count as u32))
+                    }
+                    _ => once,
+                }
+            }
+            _ => 0,
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The passes that do not depend on the device: inlining, promotion of variables to values, and unrolling.
+
+mod inline;
+mod promote;
+mod trips;
+mod unroll;
+
+pub(super) use self::inline::Inliner;
+pub(super) use self::trips::{Trips, exit_tests};
+use crate::ir::{Function, Module};
+
+/// Each round peels one level of nested loops, or of pointers to variables. What is left after these still works.
+const MAX_ROUNDS: usize = 24;
+
+/// Promotes and unrolls in turn, since each makes work for the other.
+pub(super) fn optimise(mut function: Function, module: &Module) -> Function {
+    for _ in 0..MAX_ROUNDS {
+        match promote::promote(&function, module).or_else(|| unroll::unroll(&function)) {
+            Some(better) => function = better,
+            None => break,
+        }
+    }
+    function
+}

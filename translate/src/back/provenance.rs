@@ -1,0 +1,149 @@
+//! Which objects each pointer can point into. Integers and memory carry this too, since pointers pass through both.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::flow::{Flow, Lattice};
+use crate::diagnostics::Diagnostic;
+use crate::ir::{Action, Effect, Function, Op, RootId, Statement, Type, Value};
+
+/// A piece of memory that the WGSL declares as one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Object {
+    /// All the constant tables.
+    Constants,
+    /// A buffer or an image: its parameter's position or, once the variant is known, its root there.
+    Buffer(u32),
+    Local(RootId),
+    Private(RootId),
+}
+
+impl Object {
+    /// The upper half of its pointers' bits. That of null is 0.
+    pub fn tag(self) -> u32 {
+        match self {
+            Self::Constants => 1,
+            Self::Buffer(number) => 2 + 2 * number,
+            Self::Local(root) | Self::Private(root) => 3 + 2 * root.0,
+        }
+    }
+}
+
+/// Where a value may point.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Origins {
+    /// In order.
+    pub objects: SmallVec<[Object; 2]>,
+    /// It may be null, or some other number.
+    pub stray: bool,
+    /// It may be an address from outside this launch.
+    foreign: bool,
+}
+
+impl Lattice for Origins {
+    fn join(&mut self, other: &Self) {
+        for &object in &other.objects {
+            if let Err(position) = self.objects.binary_search(&object) {
+                self.objects.insert(position, object);
+            }
+        }
+        self.stray |= other.stray;
+        self.foreign |= other.foreign;
+    }
+}
+
+/// The origins of each value of `function`, given the object of each root.
+///
+/// It refuses a function that goes through a pointer from outside the launch: a GPU's buffers have no addresses.
+pub(super) fn provenance(
+    function: &Function,
+    object_of: impl Fn(RootId) -> Object,
+) -> Result<Flow<Origins>, Diagnostic> {
+    let only = |object: Object| Origins { objects: SmallVec::from_slice(&[object]), ..Origins::default() };
+    let mut flow = Flow::new(function);
+    function.addresses().for_each(|(address, root)| flow.raise(address, &only(object_of(root))));
+    if let Some(null) = function.null() {
+        flow.raise(null, &Origins { stray: true, ..Origins::default() });
+    }
+    let mut tracer = Tracer { function, contents: FxHashMap::default(), contents_changed: false, settled: false };
+    for settled in [false, true] {
+        (tracer.settled, tracer.contents_changed) = (settled, true);
+        while std::mem::take(&mut tracer.contents_changed) {
+            flow.solve(function, |flow, statement| tracer.transfer(flow, statement));
+        }
+    }
+    let mut refusal = None;
+    function.body.walk_actions(|action| {
+        if matches!(action.effect, Effect::Load(_) | Effect::Store(_) | Effect::Atomic(_)) && flow[action.operands[0]].foreign {
+            let message = "this pointer comes from global memory, an argument's bytes or a plain integer, so the buffer \
+                           that it points into is unknown; pass an index instead";
+            refusal.get_or_insert(Diagnostic::error(action.span, message));
+        }
+    });
+    refusal.map_or(Ok(flow), Err)
+}
+
+struct Tracer<'a> {
+    function: &'a Function,
+    /// The origins of all that is stored in each object.
+    contents: FxHashMap<Object, Origins>,
+    contents_changed: bool,
+    /// Objects have spread as far as they go, so a pointer that has none came from outside.
+    settled: bool,
+}
+
+impl Tracer<'_> {
+    fn transfer(&mut self, flow: &mut Flow<Origins>, statement: &Statement) {
+        match statement {
+            Statement::Let(value) => match self.function.op(*value) {
+                Some((Op::Offset(_), operands)) => flow.pass(operands[0], *value),
+                Some((Op::Bitcast(Type::Pointer), &[bits])) => {
+                    flow.pass(bits, *value);
+                    self.made_from_bits(flow, *value, self.function.constant(bits).is_none());
+                }
+                Some((op, operands)) if !matches!(op, Op::Image(_)) && self.function.ty(*value) != Type::Bool => {
+                    operands.iter().for_each(|&operand| flow.pass(operand, *value));
+                }
+                _ => {}
+            },
+            Statement::Action(action) => self.action(flow, action),
+            Statement::Construct(_) => {}
+        }
+    }
+
+    fn action(&mut self, flow: &mut Flow<Origins>, action: &Action) {
+        match action.effect {
+            Effect::Load(_) => {
+                let (result, is_pointer) = (action.results[0], self.function.ty(action.results[0]) == Type::Pointer);
+                for object in flow[action.operands[0]].objects.clone() {
+                    match (object, self.contents.get(&object)) {
+                        (_, Some(contents)) => flow.raise(result, contents),
+                        (Object::Buffer(_), _) if is_pointer => {
+                            flow.raise(result, &Origins { foreign: true, ..Default::default() })
+                        }
+                        (Object::Constants, _) if is_pointer => flow.pass(action.operands[0], result),
+                        _ => {}
+                    }
+                }
+                if is_pointer {
+                    self.made_from_bits(flow, result, !flow[action.operands[0]].objects.is_empty());
+                }
+            }
+            Effect::Store(_) => {
+                let holders = flow[action.operands[0]].objects.iter();
+                for object in holders.filter(|object| matches!(object, Object::Local(_) | Object::Private(_))) {
+                    let contents = self.contents.entry(*object).or_default();
+                    let before = contents.clone();
+                    action.operands[1..].iter().for_each(|&value| contents.join(&flow[value]));
+                    self.contents_changed |= *contents != before;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn made_from_bits(&self, flow: &mut Flow<Origins>, pointer: Value, may_be_address: bool) {
+        let foreign = self.settled && may_be_address && flow[pointer].objects.is_empty();
+        flow.raise(pointer, &Origins { objects: SmallVec::new(), stray: true, foreign });
+    }
+}

@@ -1,0 +1,415 @@
+//! Prints the statements of one function.
+//!
+//! The results of a construct and the parameters of a loop are `var`s that jumps assign. A block that a jump cannot
+//! reach by falling off the ends of regions is a `loop` that runs once, and a jump through several loops sets a flag.
+
+use rustc_hash::FxHashMap;
+
+use super::expression::bare;
+use super::{Scope, shape};
+use crate::back::memory::{Array, Space};
+use crate::diagnostics::Diagnostic;
+use crate::ir::{
+    Action, ArrayId, Atomic, Construct, ConstructKind, Effect, Function, Jump, Label, Region, Statement, Type, Value,
+};
+
+/// WGSL allows 127 nested braces.
+const MAX_DEPTH: usize = 96;
+
+/// An operation that is used once is written where it is used, unless that makes a longer expression than this.
+const MAX_NESTED_TEXT: usize = 72;
+
+/// A function's text.
+pub(super) struct Printed {
+    pub parameters: Vec<String>,
+    pub text: String,
+}
+
+pub(super) struct Body<'a, 'm> {
+    pub(super) function: &'a Function,
+    pub(super) scope: &'a mut Scope<'m>,
+    /// The expression for each value.
+    pub(super) texts: Vec<String>,
+    /// Whether each value has one use, in the region that computes it.
+    nestable: Vec<bool>,
+    /// Whether each construct is a `loop` in WGSL.
+    is_breakable: Vec<bool>,
+    open: Vec<Open<'a>>,
+    lines: Vec<(usize, String)>,
+    depth: usize,
+    variables: Vec<ArrayId>,
+    /// The type that the function returns, and what it does before it returns nothing.
+    result: &'a str,
+    epilogue: Option<&'a str>,
+}
+
+/// A construct that is being printed.
+struct Open<'a> {
+    construct: &'a Construct,
+    /// For a jump that leaves it and for one that repeats it: a line where a flag can be declared, and that flag.
+    flags: [(usize, Option<String>); 2],
+    /// The jumps further out that break out of it on their way: the position of their target, and whether they repeat.
+    passing: Vec<(usize, bool)>,
+}
+
+impl<'a, 'm> Body<'a, 'm> {
+    /// Counts uses, and finds the constructs that need a `break`. `reach` is as in [`region`](Self::region).
+    fn survey(
+        &mut self,
+        region: &Region,
+        open: &mut Vec<Label>,
+        reach: usize,
+        uses: &mut FxHashMap<Value, (usize, u32)>,
+    ) {
+        let depth = open.len();
+        // A use in another region counts as many, so that no work moves into a loop.
+        let used = |uses: &mut FxHashMap<Value, (usize, u32)>, values: &[Value], weight: u32| {
+            for value in values {
+                uses.entry(*value).and_modify(|(home, count)| *count += if *home == depth { weight } else { 2 });
+            }
+        };
+        for (position, statement) in region.statements.iter().enumerate() {
+            match statement {
+                Statement::Let(value) => {
+                    used(uses, self.function.op(*value).map_or(&[], |(_, operands)| operands), 1);
+                    uses.insert(*value, (depth, 0));
+                }
+                Statement::Action(action) => used(uses, &action.operands, 1),
+                Statement::Construct(construct) => {
+                    match &construct.kind {
+                        ConstructKind::Block => {}
+                        ConstructKind::If(condition) => used(uses, &[*condition], 1),
+                        ConstructKind::Loop { initial, .. } => {
+                            used(uses, initial, 1);
+                            self.is_breakable[construct.label.index()] = true;
+                        }
+                    }
+                    let reach = inner_reach(region, position, construct, reach, depth);
+                    open.push(construct.label);
+                    construct.regions.iter().for_each(|region| self.survey(region, open, reach, uses));
+                    open.pop();
+                }
+            }
+        }
+        if let Some(jump) = &region.exit {
+            // A loop's next values are computed before any of them is assigned.
+            used(uses, &jump.values, if jump.repeats { 2 } else { 1 });
+            if !open[reach.min(depth)..].contains(&jump.target) {
+                self.is_breakable[jump.target.index()] = true;
+            }
+        }
+    }
+
+    /// Falling off the end of `region` gets to the end of each open construct from position `reach` on.
+    fn region(&mut self, region: &'a Region, reach: usize) {
+        for (position, statement) in region.statements.iter().enumerate() {
+            match statement {
+                Statement::Let(value) => {
+                    let text = self.expression(*value);
+                    let is_short = text.len() <= MAX_NESTED_TEXT && self.function.values[value.index()].name.is_none();
+                    let is_input = self.function.op(*value).is_some_and(|(_, operands)| operands.is_empty());
+                    self.texts[value.index()] = match is_input || (is_short && self.nestable[value.index()]) {
+                        true => text,
+                        false => self.declare("let", *value, &text),
+                    };
+                }
+                Statement::Action(action) => self.action(action),
+                Statement::Construct(construct) => {
+                    self.construct(construct, inner_reach(region, position, construct, reach, self.open.len()));
+                }
+            }
+        }
+        if let Some(jump) = &region.exit {
+            self.jump(jump, reach);
+        }
+    }
+
+    fn construct(&mut self, construct: &'a Construct, reach: usize) {
+        for &result in &construct.results {
+            let (name, ty) = (self.name(result), self.scope.ty(self.function.ty(result)));
+            self.line(format!("var {name}: {ty};"));
+            self.texts[result.index()] = name;
+        }
+        if let ConstructKind::Loop { parameters, initial, .. } = &construct.kind {
+            for (&parameter, &first) in parameters.iter().zip(initial) {
+                let first = self.text(first);
+                self.texts[parameter.index()] = self.declare("var", parameter, &first);
+            }
+        }
+        let is_breakable = self.is_breakable[construct.label.index()];
+        let before = self.blank_line();
+        if is_breakable {
+            self.open_brace("loop {".into());
+        }
+        let flags = [(before, None), (self.blank_line(), None)];
+        self.open.push(Open { construct, flags, passing: Vec::new() });
+        match construct.kind {
+            ConstructKind::If(condition) => self.arms(condition, &construct.regions, reach),
+            _ => self.region(&construct.regions[0], reach),
+        }
+        let Some(Open { mut passing, .. }) = self.open.pop() else { return };
+        if is_breakable {
+            if !matches!(construct.kind, ConstructKind::Loop { .. }) {
+                self.line("break;".into());
+            }
+            self.close_brace();
+        }
+        passing.sort_unstable();
+        passing.dedup();
+        for (target, repeats) in passing {
+            let (flag, keyword) = (self.flag(target, repeats), self.keyword(target, repeats).0);
+            self.line(format!("if {flag} {{ {keyword}; }}"));
+        }
+    }
+
+    fn arms(&mut self, condition: Value, regions: &'a [Region], reach: usize) {
+        let condition = self.text(condition);
+        let head = self.lines.len();
+        self.open_brace(format!("if {} {{", bare(&condition)));
+        self.region(&regions[0], reach);
+        let middle = self.lines.len();
+        self.lines.push((self.depth - 1, "} else {".into()));
+        self.region(&regions[1], reach);
+        if self.lines.len() == middle + 1 {
+            self.lines.pop();
+        } else if middle == head + 1 {
+            (self.lines[head].1, self.lines[middle].1) = (format!("if !{condition} {{"), String::new());
+        }
+        self.close_brace();
+    }
+
+    fn jump(&mut self, jump: &Jump, reach: usize) {
+        let mut values: Vec<String> = jump.values.iter().map(|&value| self.text(value)).collect();
+        let Some(target) = self.open.iter().rposition(|open| open.construct.label == jump.target) else {
+            return self.leave_function(&values);
+        };
+        let construct = self.open[target].construct;
+        let receivers = construct.receivers(jump);
+        for ((text, &value), &receiver) in values.iter_mut().zip(&jump.values).zip(receivers) {
+            // Parameters that trade places.
+            if jump.repeats && value != receiver && receivers.contains(&value) {
+                *text = self.declare("let", value, text);
+            }
+        }
+        for (text, receiver) in values.iter().zip(receivers) {
+            if self.texts[receiver.index()] != *text {
+                self.line(format!("{} = {};", self.texts[receiver.index()], bare(text)));
+            }
+        }
+        if target < reach || jump.repeats != matches!(construct.kind, ConstructKind::Loop { .. }) {
+            let (keyword, arrives) = self.keyword(target, jump.repeats);
+            if !arrives {
+                let flag = self.flag(target, jump.repeats);
+                self.line(format!("{flag} = true;"));
+            }
+            self.line(format!("{keyword};"));
+        }
+    }
+
+    fn leave_function(&mut self, values: &[String]) {
+        self.lines.extend(self.epilogue.map(|epilogue| (self.depth, epilogue.to_owned())));
+        match values {
+            [] if self.open.is_empty() => {}
+            [] => self.line("return;".into()),
+            [value] => self.line(format!("return {};", bare(value))),
+            _ => self.line(format!("return {}({});", self.result, values.join(", "))),
+        }
+    }
+
+    /// The next step toward an open construct, and whether it is the last.
+    fn keyword(&mut self, target: usize, repeats: bool) -> (&'static str, bool) {
+        let is_breakable = |open: &Open| self.is_breakable[open.construct.label.index()];
+        match self.open.iter().rposition(is_breakable).filter(|&innermost| innermost != target) {
+            Some(innermost) => {
+                self.open[innermost].passing.push((target, repeats));
+                ("break", false)
+            }
+            None => (if repeats { "continue" } else { "break" }, true),
+        }
+    }
+
+    fn flag(&mut self, target: usize, repeats: bool) -> String {
+        let (line, flag) = &mut self.open[target].flags[usize::from(repeats)];
+        let flag = flag.get_or_insert_with(|| self.scope.fresh(if repeats { "repeating" } else { "leaving" }));
+        self.lines[*line].1 = format!("var {flag} = false;");
+        flag.clone()
+    }
+
+    fn action(&mut self, action: &Action) {
+        let operands: Vec<String> = action.operands.iter().map(|&operand| self.text(operand)).collect();
+        match &action.effect {
+            Effect::Barrier { global } => {
+                self.lines.extend(global.then(|| (self.depth, "storageBarrier();".into())));
+                self.line("workgroupBarrier();".into());
+            }
+            Effect::Subgroup(name) if action.results.is_empty() => self.line(format!("{name}();")),
+            Effect::Subgroup(name) => self.results(action, &format!("{name}({})", operands.join(", ")), &[]),
+            Effect::Call(symbol) => {
+                let fields: Vec<String> = (0..action.results.len()).map(|position| format!("r{position}")).collect();
+                let call = format!("{}({})", self.scope.helper_names[symbol], operands.join(", "));
+                self.results(action, &call, &fields.iter().map(String::as_str).collect::<Vec<_>>());
+            }
+            &Effect::Read { array, .. } => {
+                let place = self.place(array, &operands[0]);
+                let read = if self.scope.arrays[array.0].atomic { format!("atomicLoad(&{place})") } else { place };
+                let read = self.out_of_lane(array, read);
+                self.results(action, &read, &["x", "y", "z", "w"]);
+            }
+            &Effect::Write(array) => {
+                let (place, lanes) = (self.place(array, &operands[0]), self.lanes(array, &operands[1..]));
+                self.line(match self.scope.arrays[array.0] {
+                    Array { atomic: true, .. } => format!("atomicStore(&{place}, {lanes});"),
+                    Array { lanes: 1, .. } => format!("{place} = {lanes};"),
+                    _ => format!("{place} = vec{}({lanes});", operands.len() - 1),
+                });
+            }
+            &Effect::Update(array, atomic) => {
+                let (place, lanes) = (self.place(array, &operands[0]), self.lanes(array, &operands[1..]));
+                let call = format!("atomic{}(&{place}, {lanes})", atomic_name(atomic));
+                self.results(action, &call, &["old_value", "exchanged"]);
+                let old = action.results[0].index();
+                self.texts[old] = self.out_of_lane(array, self.texts[old].clone());
+            }
+            effect => unreachable!("{effect:?} is lowered before printing"),
+        }
+    }
+
+    /// Names what an action gives. Several results are the `fields` of one value.
+    fn results(&mut self, action: &Action, text: &str, fields: &[&str]) {
+        let name = self.declare("let", action.results[0], text);
+        for (position, result) in action.results.iter().enumerate() {
+            self.texts[result.index()] =
+                if action.results.len() == 1 { name.clone() } else { format!("{name}.{}", fields[position]) };
+        }
+    }
+
+    fn place(&mut self, array: ArrayId, index: &str) -> String {
+        if matches!(self.scope.arrays[array.0].space, Space::Function(_)) && !self.variables.contains(&array) {
+            self.variables.push(array);
+        }
+        format!("{}[{}]", self.scope.array(array), bare(index))
+    }
+
+    /// Whether an array's lanes have a type that values do not.
+    fn converts(&self, array: ArrayId) -> bool {
+        let Array { lane, signed, atomic, .. } = self.scope.arrays[array.0];
+        lane == Type::I16 || (signed && atomic)
+    }
+
+    fn lanes(&mut self, array: ArrayId, values: &[String]) -> String {
+        let (lane, converts) = (self.scope.lane(array), self.converts(array));
+        match values {
+            [value] if !converts => bare(value).to_owned(),
+            _ if !converts => values.join(", "),
+            _ => values.iter().map(|value| format!("{lane}({})", bare(value))).collect::<Vec<_>>().join(", "),
+        }
+    }
+
+    fn out_of_lane(&self, array: ArrayId, lane: String) -> String {
+        match self.scope.arrays[array.0].lane {
+            _ if !self.converts(array) => lane,
+            Type::I64 => format!("u64({lane})"),
+            _ => format!("u32({lane})"),
+        }
+    }
+
+    fn name(&mut self, value: Value) -> String {
+        self.scope.fresh(self.function.values[value.index()].name.as_deref().unwrap_or_default())
+    }
+
+    fn declare(&mut self, keyword: &str, value: Value, text: &str) -> String {
+        let name = self.name(value);
+        self.line(format!("{keyword} {name} = {};", bare(text)));
+        name
+    }
+
+    fn line(&mut self, text: String) {
+        self.lines.push((self.depth, text));
+    }
+
+    /// A line that is printed only if it is filled in later.
+    fn blank_line(&mut self) -> usize {
+        self.line(String::new());
+        self.lines.len() - 1
+    }
+
+    fn open_brace(&mut self, text: String) {
+        self.line(text);
+        self.depth += 1;
+    }
+
+    fn close_brace(&mut self) {
+        self.depth -= 1;
+        self.line("}".into());
+    }
+}
+
+/// Prints a function that returns the WGSL type `result`; or that returns nothing, after running `epilogue`.
+pub(super) fn print_function(
+    mut function: Function,
+    scope: &mut Scope,
+    result: &str,
+    epilogue: Option<&str>,
+) -> Result<Printed, Diagnostic> {
+    shape::reshape(&mut function);
+    let mut body = Body {
+        function: &function,
+        scope,
+        texts: vec![String::new(); function.values.len()],
+        nestable: vec![false; function.values.len()],
+        is_breakable: vec![false; function.labels],
+        open: Vec::new(),
+        lines: Vec::new(),
+        depth: 1,
+        variables: Vec::new(),
+        result,
+        epilogue,
+    };
+    let mut uses = FxHashMap::default();
+    body.survey(&function.body, &mut Vec::new(), 0, &mut uses);
+    uses.into_iter().for_each(|(value, (_, count))| body.nestable[value.index()] = count == 1);
+    let mut parameters = Vec::new();
+    for &parameter in &function.parameters {
+        body.texts[parameter.index()] = body.name(parameter);
+        parameters.push(format!("{}: {}", body.texts[parameter.index()], body.scope.ty(function.ty(parameter))));
+    }
+    body.region(&function.body, 0);
+    if function.body.exit.is_none() && !result.is_empty() {
+        body.line(format!("return {result}();"));
+    }
+
+    let mut text = String::new();
+    for &array in &body.variables {
+        if let Space::Function(length) = body.scope.arrays[array.0].space {
+            text += &format!("    var {}: array<{}, {length}>;\n", body.scope.array(array), body.scope.element(array));
+        }
+    }
+    for (depth, line) in body.lines.iter().filter(|(_, line)| !line.is_empty()) {
+        if *depth > MAX_DEPTH {
+            let message = format!("the control flow of `{}` nests more than {MAX_DEPTH} deep", function.name);
+            return Err(Diagnostic::error(function.span, message));
+        }
+        text.extend(std::iter::repeat_n("    ", *depth).chain([line.as_str(), "\n"]));
+    }
+    Ok(Printed { parameters, text })
+}
+
+/// The reach of the regions of the construct at `position` in `region`, around which `depth` constructs are open.
+fn inner_reach(region: &Region, position: usize, construct: &Construct, reach: usize, depth: usize) -> usize {
+    let ends_region = position + 1 == region.statements.len() && region.exit.is_none();
+    if ends_region && !matches!(construct.kind, ConstructKind::Loop { .. }) { reach } else { depth }
+}
+
+fn atomic_name(atomic: Atomic) -> &'static str {
+    match atomic {
+        Atomic::Add => "Add",
+        Atomic::Sub => "Sub",
+        Atomic::And => "And",
+        Atomic::Or => "Or",
+        Atomic::Xor => "Xor",
+        Atomic::SignedMin | Atomic::UnsignedMin => "Min",
+        Atomic::SignedMax | Atomic::UnsignedMax => "Max",
+        Atomic::Exchange => "Exchange",
+        Atomic::CompareExchange => "CompareExchangeWeak",
+    }
+}
