@@ -84,6 +84,9 @@ pub enum Error {
     Unwritten(Arc<Error>),
     #[error("the driver or wgpu refused {what}: {reason}")]
     Driver { what: String, reason: String },
+    /// A BLAS view or call was refused.
+    #[error(transparent)]
+    Blas(#[from] crate::blas::BlasError),
 }
 
 impl Error {

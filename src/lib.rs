@@ -1,5 +1,6 @@
 //! OpenCL without an OpenCL driver: a GPU compute runtime, an OpenCL C compiler and a BLAS, on wgpu.
 
+pub mod blas;
 mod error;
 mod runtime;
 

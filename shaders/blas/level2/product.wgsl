@@ -1,0 +1,108 @@
+{# The matrix-vector core: y = alpha A x + beta y, for any structure of A. With no x, it sums the rows of A.
+
+   A group is a few teams. A team owns some rows, and its invocations form a grid of row lanes by column lanes that
+   steps along them; the host shapes that grid to the grain of A's memory. Each invocation sums its own patches, and
+   the column lanes then add theirs up in workgroup memory. The grid's y axis cuts long rows into slices, whose sums go
+   to the columns of y.
+
+   With `across`, the operand `a` is A's transpose: packs always run down its columns. #}
+{% include "common.wgsl" %}
+{% from "operand.wgsl" import operand, scalar %}
+{% from "patch.wgsl" import load_elements, load_patch, spread %}
+{{ operand("a", a, device) }}
+{{ operand("x", x, device) if x else "" }}
+{{ operand("y", y, device) }}
+{{ scalar("alpha", alpha, device) }}
+{{ scalar("beta", beta, device) }}
+{% set row_run = rows if a.packs and not across else 1 %}
+{% set column_run = columns if a.packs and across else 1 %}
+
+const THREADS = {{ threads }}u;
+const ROWS = {{ rows }}u;
+const COLUMNS = {{ columns }}u;
+var<workgroup> sums: array<array<Value, THREADS>, ROWS>;
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let group = group_id(id);
+    let entry = group.z;
+    let row_lanes = 1u << args.row_lane_bits;
+    let column_lanes = 1u << args.column_lane_bits;
+    let team_bits = args.row_lane_bits + args.column_lane_bits;
+    let row_lane = thread & (row_lanes - 1u);
+    let column_lane = (thread >> args.row_lane_bits) & (column_lanes - 1u);
+    let team = group.x * (THREADS >> team_bits) + (thread >> team_bits);
+    let top = team * row_lanes * ROWS{{ "" if across else " - args.skew" }};
+    {{ spread("i", rows, row_run, "top", "row_lane", "row_lanes", "args.rows") }}
+{% for r in range(rows) %}
+    var sum{{ r }} = zero();
+{% endfor %}
+
+{# One sweep over the stored diagonals, and another over their mirror images. #}
+{% for half in ["stored", "mirror"] if half == "stored" or a.mirrored %}
+    {
+        let left = u32(max(i32(top + args.{{ half }}_first), 0));
+        let right = u32(clamp(i32(top + row_lanes * ROWS + args.{{ half }}_last), 0, i32(args.columns)));
+{% if column_run > 1 %}
+        let start = left - (left + args.skew) % COLUMNS + group.y * args.slice;
+{% else %}
+        let start = left + group.y * args.slice;
+{% endif %}
+        let end = u32(min(i32(start + args.slice), i32(right)));
+        for (var next = start; i32(next) < i32(end); next += column_lanes * COLUMNS) {
+            {{ spread("j", columns, column_run, "next", "column_lane", "column_lanes", "end") }}
+            {{ load_elements("x", "j", columns) if x else "" }}
+{% if half == "mirror" %}
+{% for c in range(columns) %}
+            let p{{ c }} = j{{ c }} - args.a_main_diagonal;
+            let p{{ c }}_inside = j{{ c }}_inside;
+{% endfor %}
+{% for r in range(rows) %}
+            let q{{ r }} = i{{ r }} + args.a_main_diagonal;
+            let q{{ r }}_inside = i{{ r }}_inside;
+{% endfor %}
+            {{ load_patch("a", a, 1, "p", columns, "q", rows) }}
+{% elif across %}
+            {{ load_patch("a", a, columns, "j", columns, "i", rows) }}
+{% else %}
+            {{ load_patch("a", a, rows, "i", rows, "j", columns) }}
+{% endif %}
+{% for c in range(columns) %}
+{% for r in range(rows) %}
+{% set at = c ~ "_" ~ r if across or half == "mirror" else r ~ "_" ~ c %}
+{% set term = "a_mirror(a_" ~ at ~ ")" if half == "mirror" else "a_" ~ at %}
+{% set new = "mul_add(" ~ term ~ ", x_j" ~ c ~ ", sum" ~ r ~ ")" if x else "add(" ~ term ~ ", sum" ~ r ~ ")" %}
+{% if half == "mirror" %}
+            sum{{ r }} = choose(sum{{ r }}, {{ new }}, a_holds_{{ at }} & (j{{ c }} != q{{ r }}));
+{% else %}
+            sum{{ r }} = choose(sum{{ r }}, {{ new }}, {{ "a_holds_" ~ at if a.structured else "j" ~ c ~ "_inside" }});
+{% endif %}
+{% endfor %}
+{% endfor %}
+        }
+    }
+{% endfor %}
+
+{% for r in range(rows) %}
+    sums[{{ r }}][thread] = sum{{ r }};
+{% endfor %}
+    workgroupBarrier();
+    for (var half = column_lanes / 2u; half > 0u; half /= 2u) {
+        // Both halves of the lanes work: the upper on the odd rows, the lower on the even.
+        let upper = u32(column_lane >= half);
+        let lower_thread = thread - upper * half * row_lanes;
+        for (var r = upper; (r < ROWS) & (column_lane < 2u * half); r += 2u) {
+            sums[r][lower_thread] = add(sums[r][lower_thread], sums[r][lower_thread + half * row_lanes]);
+        }
+        workgroupBarrier();
+    }
+    for (var r = column_lane; r < ROWS; r += column_lanes) {
+        let i = top + {{ "row_lane * ROWS + r" if row_run > 1 else "row_lane + r * row_lanes" }};
+        if i < args.rows {
+            let index = y_index(entry, i, group.y);
+            var old = zero();
+            if !is_zero(get_beta()) { old = y_load(index); }
+            y_store(index, combine(get_alpha(), sums[r][thread - column_lane * row_lanes], get_beta(), old));
+        }
+    }
+}

@@ -1,0 +1,44 @@
+{# The rank-update core: A += alpha x y^T, plus alpha u v^T for rank two, on the stored elements of A. #}
+{% include "common.wgsl" %}
+{% from "operand.wgsl" import operand, scalar %}
+{% from "patch.wgsl" import load_elements, load_patch, spread, store_patch %}
+{{ operand("a", a, device) }}
+{% set pairs = [("x", "y"), ("u", "v")][:rank] %}
+{% for left, right in pairs %}
+{{ operand(left, vector, device) }}
+{{ operand(right, vector, device) }}
+{% endfor %}
+{{ scalar("alpha", alpha, device) }}
+
+@compute @workgroup_size({{ threads }})
+fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let group = group_id(id);
+    let entry = group.z;
+    let lanes = 1u << args.lane_bits;
+    let top = group.x * lanes * {{ rows }}u - args.skew;
+    let left = group.y * ({{ threads }}u >> args.lane_bits) * {{ columns }}u;
+    {{ spread("i", rows, rows if a.packs else 1, "top", "(thread & (lanes - 1u))", "lanes", "args.rows") }}
+    {{ spread("j", columns, columns, "left", "(thread >> args.lane_bits)", "0u", "args.columns") }}
+    let x_factor = get_alpha();
+    if is_zero(x_factor) | !a_meets(i0, i{{ rows - 1 }}, j0, j{{ columns - 1 }}) { return; }
+{% if rank == 2 %}
+    let u_factor = conj_if(x_factor, args.is_hermitian != 0u);
+{% endif %}
+
+    {{ load_patch("a", a, rows, "i", rows, "j", columns) }}
+{% for left, right in pairs %}
+    {{ load_elements(left, "i", rows) }}
+    {{ load_elements(right, "j", columns) }}
+{% for c in range(columns) %}
+    let scaled_{{ right }}{{ c }} = weigh({{ left }}_factor, {{ right }}_j{{ c }});
+{% endfor %}
+{% endfor %}
+{% for c in range(columns) %}
+{% for r in range(rows) %}
+{% set once = "mul_add(x_i" ~ r ~ ", scaled_y" ~ c ~ ", a_" ~ r ~ "_" ~ c ~ ")" %}
+{% set sum = once if rank == 1 else "mul_add(u_i" ~ r ~ ", scaled_v" ~ c ~ ", " ~ once ~ ")" %}
+    let new_a_{{ r }}_{{ c }} = a_meant({{ sum }}, i{{ r }}, j{{ c }});
+{% endfor %}
+{% endfor %}
+    {{ store_patch("a", a, rows, columns) }}
+}

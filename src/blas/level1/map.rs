@@ -1,0 +1,211 @@
+//! Plans the element-by-element core, for operands of any size, strides and structure.
+//!
+//! Callers have checked that the shapes agree, and that an output either is an input or shares nothing with it.
+
+use serde::Serialize;
+
+use crate::Result;
+use crate::blas::machine::{Machine, grid, lanes};
+use crate::blas::operand::{ALPHA, Access, BETA, Form, Port, ScalarForm, X, Y, port};
+use crate::blas::view::{Axis, Factor, View};
+use crate::blas::window::{Piece, cut};
+use crate::blas::{ElementType, template};
+use crate::runtime::{Arguments, Plan, Shader};
+use crate::translate::Capabilities;
+
+const Z: Port = port!("z");
+const H: Port = port!("h");
+
+/// A transposition is worth a tile of workgroup memory once both sides are this long.
+const TILES_FROM: usize = 8;
+
+/// y = x, converting between `f16` and `f32` if their types differ.
+pub(crate) fn copy(plan: &mut Plan, x: &View, y: &View) -> Result<()> {
+    Map::new(Operation::Copy).plan(plan, [*x, *y])
+}
+
+/// Exchanges x and y.
+pub(super) fn swap(plan: &mut Plan, x: &View, y: &View) -> Result<()> {
+    Map::new(Operation::Swap).plan(plan, [*x, *y])
+}
+
+/// y = alpha y, where zero times NaN is NaN.
+pub(super) fn multiply(plan: &mut Plan, alpha: &Factor, y: &View) -> Result<()> {
+    if alpha.is(1.0) {
+        return Ok(());
+    }
+    Map { alpha: Some(alpha), ..Map::new(Operation::Scale) }.plan(plan, [*y])
+}
+
+/// y = beta y, where a beta of zero clears y.
+pub(crate) fn scale(plan: &mut Plan, beta: &Factor, y: &View) -> Result<()> {
+    axpby(plan, &Factor::ZERO, &y.unmirrored(), beta, y)
+}
+
+/// y = alpha x + beta y.
+pub(crate) fn axpby(plan: &mut Plan, alpha: &Factor, x: &View, beta: &Factor, y: &View) -> Result<()> {
+    if alpha.is(0.0) && beta.is(1.0) {
+        return Ok(());
+    }
+    Map { alpha: Some(alpha), beta: Some(beta), ..Map::new(Operation::Combine) }.plan(plan, [*x, *y])
+}
+
+/// z = alpha x + beta y.
+pub(super) fn add(plan: &mut Plan, [alpha, beta]: [&Factor; 2], [x, y, z]: [View; 3]) -> Result<()> {
+    Map { alpha: Some(alpha), beta: Some(beta), ..Map::new(Operation::Combine) }.plan(plan, [x, y, z])
+}
+
+/// (x, y) = (c x + s y, c y - s x).
+pub(super) fn rotate(plan: &mut Plan, x: &View, y: &View, c: &Factor, s: &Factor) -> Result<()> {
+    Map { alpha: Some(c), beta: Some(s), ..Map::new(Operation::Rotate) }.plan(plan, [*x, *y])
+}
+
+/// (x, y) = H (x, y), for the five numbers that rotmg makes.
+pub(super) fn rotate_modified(plan: &mut Plan, x: &View, y: &View, h: &View) -> Result<()> {
+    Map { h: Some(h), ..Map::new(Operation::Rotate) }.plan(plan, [*x, *y])
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+enum Operation {
+    Copy,
+    Scale,
+    Combine,
+    Swap,
+    Rotate,
+}
+
+/// The key of `level1/map.wgsl`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+struct MapShader {
+    operation: Operation,
+    element: ElementType,
+    threads: usize,
+    /// Elements for each invocation.
+    count: usize,
+    /// The side of the tile through which inputs are transposed, if they are.
+    tile: Option<usize>,
+    x: Option<Form>,
+    y: Option<Form>,
+    z: Option<Form>,
+    alpha: Option<ScalarForm>,
+    beta: Option<ScalarForm>,
+    h: Option<Form>,
+}
+
+impl Shader for MapShader {
+    fn source(&self, capabilities: &Capabilities) -> Result<String> {
+        template::render("level1/map.wgsl", self, capabilities)
+    }
+}
+
+/// An operation and its scalars. Its operands are `[y]`, `[x, y]` or `[x, y, z]`, and the last is an output.
+struct Map<'a> {
+    operation: Operation,
+    alpha: Option<&'a Factor<'a>>,
+    beta: Option<&'a Factor<'a>>,
+    h: Option<&'a View<'a>>,
+}
+
+impl Map<'_> {
+    fn new(operation: Operation) -> Self {
+        Self { operation, alpha: None, beta: None, h: None }
+    }
+
+    fn plan<const N: usize>(&self, plan: &mut Plan, mut views: [View; N]) -> Result<()> {
+        if views[N - 1].is_empty() {
+            return Ok(());
+        }
+        views[N - 1] = views[N - 1].unmirrored();
+        let views = straighten(views);
+        let whole = Piece::whole(&views[N - 1], views[N - 1].batch.len);
+        let operands = |piece: &Piece| views.each_ref().map(|view| piece.of(view));
+        cut(&whole, plan.capabilities(), &operands, &mut |_, views| self.dispatch(plan, &views))
+    }
+
+    fn dispatch(&self, plan: &mut Plan, views: &[View]) -> Result<()> {
+        let (machine, capabilities) = (Machine::of(plan), plan.capabilities());
+        let output = &views[views.len() - 1];
+        if !output.is_general() && output.span().is_none() {
+            return Ok(());
+        }
+        let (element, rows, columns) = (output.element, output.rows.len, output.columns.len);
+        let writes_all = matches!(self.operation, Operation::Swap | Operation::Rotate);
+        let inputs = &views[..if writes_all { 0 } else { views.len() - 1 }];
+
+        let crosses = |view: &View| view.is_mirrored() || !view.runs_down_columns();
+        let tile = (rows.min(columns) >= TILES_FROM && inputs.iter().any(crosses)).then_some(if element.bytes() <= 4 {
+            32
+        } else {
+            16
+        });
+        let skew = output.skew().filter(|&skew| {
+            let is_alike = |view: &View| view.element == element && view.skew() == Some(skew);
+            tile.is_none()
+                && machine.prefers_packs(element, output.bytes())
+                && views.iter().all(is_alike)
+                && inputs.iter().all(View::is_general)
+        });
+        let threads = Machine::THREADS;
+        let count = tile.map_or(machine.run(element, skew.is_some()), |tile| tile * tile / threads);
+
+        let mut args = Arguments::new();
+        let mut forms = [None; 3];
+        let first_port = usize::from(views.len() == 1);
+        for (position, view) in views.iter().enumerate() {
+            let access = Access { written: position >= inputs.len(), ..Access::READ.packs(skew.is_some()) };
+            let port = first_port + position;
+            forms[port] = Some([X, Y, Z][port].pass(&mut args, view, access, capabilities));
+            if tile.is_some() && !access.written {
+                args.word(["x_runs_across", "y_runs_across"][port], (!view.runs_down_columns()).into());
+            }
+        }
+        // The factors of a rotation are real.
+        let factor = if self.operation == Operation::Rotate { element.real() } else { element };
+        let alpha = self.alpha.map(|alpha| ALPHA.pass_scalar(&mut args, alpha, factor, capabilities));
+        let beta = self.beta.map(|beta| BETA.pass_scalar(&mut args, beta, factor, capabilities));
+        let h = self.h.map(|h| H.pass(&mut args, h, Access::READ.vector(), capabilities));
+        args.word("rows", rows as u32);
+        args.word("columns", columns as u32);
+
+        let groups = match tile {
+            Some(tile) => [rows.div_ceil(tile), columns.div_ceil(tile)],
+            None => {
+                let skew = skew.unwrap_or(0);
+                let runs = (rows + skew as usize).div_ceil(count);
+                let lanes = lanes(runs, 1, threads);
+                args.word("lane_bits", lanes.ilog2());
+                args.word("skew", skew);
+                [runs.div_ceil(lanes), columns.div_ceil(threads / lanes)]
+            }
+        };
+        let [x, y, z] = forms;
+        let shader = MapShader { operation: self.operation, element, threads, count, tile, x, y, z, alpha, beta, h };
+        plan.dispatch(&shader, grid([groups[0], groups[1], output.batch.len]), &args)
+    }
+}
+
+/// The same job with the output's memory running forwards down its columns, and those as long as they can be.
+fn straighten<const N: usize>(mut views: [View; N]) -> [View; N] {
+    if !views[N - 1].runs_down_columns() {
+        views = views.map(View::transpose);
+    }
+    if !views.iter().all(|view| view.is_general() && !view.is_packed()) {
+        return views;
+    }
+    if views[N - 1].rows.stride < 0 {
+        views = views.map(View::reversed);
+    }
+    for _ in 0..2 {
+        let View { rows, columns, batch, .. } = views[N - 1];
+        if columns.len > 1 && views.iter().all(|view| view.columns.stride == view.rows.stride * rows.len as i64) {
+            let join = |view: View<'_>| Axis::new(rows.len * columns.len, view.rows.stride);
+            views = views.map(|view| View { rows: join(view), columns: Axis::SINGLE, ..view });
+        }
+        if views[N - 1].columns.len > 1 || batch.len == 1 {
+            break;
+        }
+        let across = |view: View<'_>| Axis::new(batch.len, if view.batch.len > 1 { view.batch.stride } else { 0 });
+        views = views.map(|view| View { columns: across(view), batch: Axis::SINGLE, ..view });
+    }
+    views
+}

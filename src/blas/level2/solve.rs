@@ -1,0 +1,90 @@
+//! Plans a triangular solve by halves: solve one, subtract its part from the other with the matrix-vector core, and
+//! solve that. Only the small blocks on the diagonal are left to substitution, and no inverse is formed.
+
+use serde::Serialize;
+
+use super::multiply;
+use super::product::scratch;
+use crate::Result;
+use crate::blas::level1::map;
+use crate::blas::machine::{Machine, grid};
+use crate::blas::operand::{A, Access, Form, X};
+use crate::blas::view::{Factor, View};
+use crate::blas::window::all_fit;
+use crate::blas::{ElementType, Triangle, template};
+use crate::runtime::{Arguments, Plan, Shader};
+use crate::translate::Capabilities;
+
+/// The rows of a block on a CPU, where a step costs time for each row of the group.
+const CPU_BLOCK: usize = 32;
+
+/// The key of `level2/solve.wgsl`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+struct SolveShader {
+    element: ElementType,
+    threads: usize,
+    /// The columns that are fetched together.
+    panel: usize,
+    a: Form,
+    x: Form,
+}
+
+impl Shader for SolveShader {
+    fn source(&self, capabilities: &Capabilities) -> Result<String> {
+        template::render("level2/solve.wgsl", self, capabilities)
+    }
+}
+
+/// x = A⁻¹ x, for square triangular A.
+pub(super) fn plan(plan: &mut Plan, a: &View, x: &View) -> Result<()> {
+    if x.is_empty() {
+        return Ok(());
+    }
+    if x.element == x.element.working() {
+        return solve(plan, a, x);
+    }
+    let memory = scratch(plan, x, 1)?;
+    let working = View::dense(&memory, x.element.working(), x.shape(), x.batch.len);
+    map::copy(plan, x, &working)?;
+    solve(plan, a, &working)?;
+    map::copy(plan, &working, x)
+}
+
+fn solve(plan: &mut Plan, a: &View, x: &View) -> Result<()> {
+    let (machine, size, entries) = (Machine::of(plan), a.rows.len, x.batch.len);
+    let block = if machine.is_cpu { CPU_BLOCK } else { Machine::THREADS / 2 };
+    if size <= block && all_fit(&[*a, *x], machine.capabilities) {
+        return substitute(plan, a, x, block);
+    }
+    if size <= block && entries > 1 {
+        let mut halves = [0..entries / 2, entries / 2..entries].into_iter();
+        return halves.try_for_each(|half| solve(plan, &a.entries(half.clone()), &x.entries(half)));
+    }
+    let middle = if size > block { size.div_ceil(block) / 2 * block } else { size / 2 };
+    // Of the block between the halves, only the corner that a band reaches is not zero.
+    let width = a.structure.first.unsigned_abs().max(a.structure.last.unsigned_abs()).min(size as u64) as usize;
+    let mut halves =
+        [(0..middle, middle.saturating_sub(width)..middle), (middle..size, middle..size.min(middle + width))];
+    if a.structure.triangle() == Some(Triangle::Upper) {
+        halves.reverse();
+    }
+    let [(first, solved), (second, affected)] = halves;
+    solve(plan, &a.block(first.clone(), first.clone()), &x.slice(first))?;
+    let corner = a.block(affected.clone(), solved.clone());
+    multiply(plan, &Factor::real(-1.0), &corner, &x.slice(solved), &Factor::ONE, &x.slice(affected))?;
+    solve(plan, &a.block(second.clone(), second.clone()), &x.slice(second))
+}
+
+fn substitute(plan: &mut Plan, a: &View, x: &View, threads: usize) -> Result<()> {
+    let (mut args, capabilities) = (Arguments::new(), plan.capabilities());
+    let shader = SolveShader {
+        element: a.element,
+        threads,
+        panel: if Machine::of(plan).is_cpu { 4 } else { 64 / x.element.bytes() as usize },
+        a: A.pass(&mut args, a, Access::READ, capabilities),
+        x: X.pass(&mut args, x, Access::WRITE.vector(), capabilities),
+    };
+    args.word("size", a.rows.len as u32);
+    args.word("is_upper", (a.structure.triangle() == Some(Triangle::Upper)).into());
+    plan.dispatch(&shader, grid([1, 1, x.batch.len]), &args)
+}

@@ -1,0 +1,107 @@
+//! Plans the product with a large symmetric or Hermitian matrix, which reads each stored element once.
+
+use serde::Serialize;
+
+use super::product::{Product, scratch};
+use crate::Result;
+use crate::blas::machine::{Machine, grid};
+use crate::blas::operand::{A, Access, Form, Port, X, port};
+use crate::blas::structure::Mirror;
+use crate::blas::view::View;
+use crate::blas::window::all_fit;
+use crate::blas::{ElementType, Shape, Triangle, template};
+use crate::runtime::{Arguments, Plan, Shader};
+use crate::translate::Capabilities;
+
+const PARTIALS: Port = port!("partials");
+
+/// A group is a square of this many lanes on a side.
+const SIDE: usize = 16;
+
+/// With fewer tiles along a side, reading the matrix twice from cache is quicker than a second dispatch.
+const LEAST_TILES: usize = 12;
+
+/// In a band of fewer tiles, most of each tile is empty.
+const LEAST_BAND_TILES: usize = 2;
+
+/// The key of `level2/symmetric.wgsl`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+struct SymmetricShader {
+    element: ElementType,
+    lanes: u32,
+    side: usize,
+    tile: usize,
+    /// The columns that an invocation loads in one step.
+    columns: usize,
+    a: Form,
+    x: Form,
+    partials: Form,
+}
+
+impl Shader for SymmetricShader {
+    fn source(&self, capabilities: &Capabilities) -> Result<String> {
+        template::render("level2/symmetric.wgsl", self, capabilities)
+    }
+}
+
+/// Plans the product if this core suits it, and says whether it did.
+pub(super) fn plan(plan: &mut Plan, product: &Product) -> Result<bool> {
+    let (machine, capabilities, Product { a, x, y, .. }) = (Machine::of(plan), plan.capabilities(), product);
+    let (element, size, entries) = (a.element, a.rows.len, y.batch.len);
+    let tile = tile_side(capabilities, element);
+    let width = a.structure.first.unsigned_abs().max(a.structure.last.unsigned_abs()).min(size as u64) as usize;
+    let suits = size >= LEAST_TILES * tile && width >= LEAST_BAND_TILES * tile && !machine.emulates(element);
+    let Some(x) = x.filter(|_| suits) else { return Ok(false) };
+
+    let is_hermitian = a.structure.mirror == Mirror::Hermitian;
+    let stored = if a.runs_down_columns() { *a } else { a.reflect() }.unmirrored();
+    let tiles = size.div_ceil(tile);
+    let band_tiles = width.div_ceil(tile).min(tiles - 1);
+    let slots = tiles.min(2 * band_tiles + 1);
+    let strip = |first: usize, count: usize| stored.block(0..size, first * tile..size.min((first + count) * tile));
+    let strips = |count: usize| (0..tiles).step_by(count).map(move |first| (first, count.min(tiles - first)));
+    // The most tile columns that one dispatch can bind.
+    let halvings = std::iter::successors(Some(tiles), |&count| (count > 1).then(|| count.div_ceil(2)));
+    let fit = |&count: &usize| strips(count).all(|(first, count)| all_fit(&[strip(first, count), x], capabilities));
+    let partial_bytes = (size * slots) as u64 * entries as u64 * u64::from(element.working().bytes());
+    let count = halvings.into_iter().find(fit).filter(|_| partial_bytes <= capabilities.window_bytes());
+    let Some(count) = count else { return Ok(false) };
+
+    let memory = scratch(plan, y, slots)?;
+    let partials = View::dense(&memory, element.working(), Shape(size, slots), entries);
+    if band_tiles < tiles - 1 {
+        // Rows near the ends of a band have fewer tiles than slots.
+        plan.clear(&memory)?;
+    }
+    for (first, count) in strips(count) {
+        let (a, mut args) = (strip(first, count), Arguments::new());
+        let packs = a.has_aligned_columns() && machine.prefers_packs(element, a.bytes());
+        let shader = SymmetricShader {
+            element,
+            lanes: element.lanes(),
+            side: SIDE,
+            tile,
+            columns: if element.bytes() <= 4 { 2 } else { 1 },
+            a: A.pass(&mut args, &a, Access::READ.packs(packs), capabilities),
+            x: X.pass(&mut args, &x, Access::READ.vector(), capabilities),
+            partials: PARTIALS.pass(&mut args, &partials, Access::WRITE, capabilities),
+        };
+        let is_upper = stored.structure.triangle() == Some(Triangle::Upper);
+        args.word("size", size as u32);
+        args.word("first_tile", first as u32);
+        args.word("band_tiles", band_tiles as u32);
+        args.word("tiles_above", if is_upper { band_tiles as u32 } else { 0 });
+        args.word("is_hermitian", is_hermitian.into());
+        plan.dispatch(&shader, grid([band_tiles + 1, count, entries]), &args)?;
+    }
+    product.finish(plan, partials)?;
+    Ok(true)
+}
+
+/// The largest tile whose rows fit an invocation's registers, and whose sums fit workgroup memory.
+fn tile_side(capabilities: &Capabilities, element: ElementType) -> usize {
+    let bytes = element.working().bytes() as usize;
+    let fits =
+        |tile: usize| tile * bytes <= 1024 && SIDE * (tile + 1) * bytes <= capabilities.local_memory_bytes as usize;
+    [128, 64].into_iter().find(|&tile| fits(tile)).unwrap_or(32)
+}

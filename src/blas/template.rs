@@ -1,0 +1,65 @@
+//! Turns the templates in `shaders/blas` into WGSL. A template sees its key's fields, and `device`.
+
+use std::sync::LazyLock;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior, Value, context};
+use serde::Serialize;
+
+use super::BlasError;
+use crate::Result;
+use crate::translate::{Capabilities, prelude};
+
+macro_rules! templates {
+    ($($name:literal,)*) => {
+        &[$(($name, include_str!(concat!("../../shaders/blas/", $name)))),*]
+    };
+}
+
+const TEMPLATES: &[(&str, &str)] = templates![
+    "arithmetic/complex.wgsl",
+    "arithmetic/double.wgsl",
+    "arithmetic/native.wgsl",
+    "arithmetic/real.wgsl",
+    "arithmetic/single.wgsl",
+    "common.wgsl",
+    "elements/c32.wgsl",
+    "elements/c64.wgsl",
+    "elements/f16.wgsl",
+    "elements/f32.wgsl",
+    "elements/f64.wgsl",
+    "level1/map.wgsl",
+    "level1/reduce.wgsl",
+    "level1/rotg.wgsl",
+    "level1/rotmg.wgsl",
+    "level2/product.wgsl",
+    "level2/solve.wgsl",
+    "level2/symmetric.wgsl",
+    "level2/update.wgsl",
+    "operand.wgsl",
+    "patch.wgsl",
+];
+
+/// Parses each template when it is first needed.
+static ENVIRONMENT: LazyLock<Result<Environment<'static>, minijinja::Error>> = LazyLock::new(|| {
+    let mut environment = Environment::new();
+    let mut syntax = SyntaxConfig::builder();
+    environment.set_syntax(syntax.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?);
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_loader(|name| Ok(TEMPLATES.iter().find(|(known, _)| *known == name).map(|(_, text)| *text)));
+    Ok(environment)
+});
+
+/// The WGSL of the template `name` for a key that has at least the field `element`.
+pub(crate) fn render(name: &'static str, key: &impl Serialize, capabilities: &Capabilities) -> Result<String> {
+    let device = context! {
+        f16 => capabilities.f16,
+        f64 => capabilities.f64,
+        subgroups => capabilities.subgroup_sizes.is_some(),
+    };
+    let fault = |error: &minijinja::Error| BlasError::Template { name, message: format!("{error:#}") };
+    let template = ENVIRONMENT.as_ref().map_err(fault)?.get_template(name).map_err(|error| fault(&error))?;
+    let wgsl = template.render(context! { device, ..Value::from(Serde(key)) }).map_err(|error| fault(&error))?;
+    Ok(wgsl.clone() + &prelude::definitions_for(&wgsl))
+}

@@ -1,0 +1,12 @@
+//! The BLAS through its public interface, against a reference on the CPU.
+
+#[macro_use]
+mod harness;
+mod operand;
+mod reference;
+
+mod cases;
+mod level1;
+mod level2;
+mod refusals;
+mod rotations;
