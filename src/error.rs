@@ -42,6 +42,8 @@ pub enum Error {
     Overlap,
     #[error("the command writes to a read-only buffer")]
     ReadOnly,
+    #[error("a rehearsal runs nothing, so it has nothing to read")]
+    Rehearsal,
     #[error("the wgpu buffer lacks the usage {missing:?}")]
     MissingUsage { missing: wgpu::BufferUsages },
     #[error("an image's {axis} is {size}, but it must be from 1 to {limit}")]

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::census::{Kind, Token};
-use super::command::{Aftermath, Command, Work};
+use super::command::{Aftermath, Command, Step, Work};
 use super::gpu::Gpu;
 use super::{Context, Device, Event, Plan, Stage, handle};
 use crate::{Error, Result};
@@ -30,6 +30,7 @@ pub struct Queue {
     state: Arc<QueueState>,
     wait_list: Vec<Event>,
     label: Option<Arc<str>>,
+    rehearsing: bool,
     attachment: Option<Arc<dyn Any + Send + Sync>>,
 }
 handle!(Queue.state);
@@ -88,7 +89,7 @@ impl Queue {
         let number = MADE.fetch_add(1, Ordering::Relaxed);
         let origin = Arc::new(Origin { context: context.clone(), position, number, failure: Mutex::default() });
         let state = QueueState { origin, options, order: Mutex::default(), _token: Token::new(Kind::Queue) };
-        Self { state: Arc::new(state), wait_list: Vec::new(), label: None, attachment: None }
+        Self { state: Arc::new(state), wait_list: Vec::new(), label: None, rehearsing: false, attachment: None }
     }
 
     /// Its context.
@@ -118,6 +119,13 @@ impl Queue {
     #[must_use]
     pub fn named(&self, label: &str) -> Self {
         Self { label: Some(label.into()), ..self.clone() }
+    }
+
+    /// A handle whose commands are checked and compiled, but do not run: their events are complete from the start,
+    /// and a read is refused. Making a program's calls on it, from any thread, spares their first real use the wait.
+    #[must_use]
+    pub fn rehearsal(&self) -> Self {
+        Self { rehearsing: true, ..self.clone() }
     }
 
     /// A handle that carries settings for a layer above the runtime, in place of any that this one has.
@@ -169,6 +177,10 @@ impl Queue {
 
     pub(super) fn enqueue(&self, name: &str, work: Work, fence: Fence) -> Result<Event> {
         self.gpu().check_alive()?;
+        if self.rehearsing {
+            let reads = work.epilogue.is_none() && work.steps.iter().any(|step| matches!(step, Step::Download { .. }));
+            return if reads { Err(Error::Rehearsal) } else { Ok(Event::new(Stage::Complete, false)) };
+        }
         let QueueState { origin, options, order, .. } = &*self.state;
         let recorders = self.context().recorders().active();
         let timed = options.profiling || !recorders.is_empty();

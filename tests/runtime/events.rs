@@ -135,3 +135,13 @@ fn destructors_run_after_the_last_command_and_the_latest_first() {
     gate.complete().unwrap();
     assert_eq!([receiver.recv().unwrap(), receiver.recv().unwrap()], [2, 1]);
 }
+
+#[test]
+fn a_rehearsal_checks_but_runs_nothing() {
+    let (queue, kernel) = (queue(), scale_kernel(context()));
+    let (rehearsal, buffer) = (queue.rehearsal(), queue.upload(&[1u32]).unwrap());
+    assert!(matches!(rehearsal.launch(&kernel, 1, (2u32, &buffer)).unwrap().status(), Status::Complete));
+    refused!(rehearsal.launch(&kernel, 1, (2f32, &buffer)), Error::Argument { .. });
+    refused!(rehearsal.read(&buffer), Error::Rehearsal);
+    assert_eq!(queue.read(&buffer).unwrap(), [1]);
+}
