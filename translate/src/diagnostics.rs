@@ -136,42 +136,43 @@ fn render_at(map: Option<&SourceMap>, severity: report::Severity, span: Span, me
 pub(crate) struct Log {
     entries: Vec<Diagnostic>,
     errors: usize,
+    is_closed: bool,
 }
 
 impl Log {
     pub fn push(&mut self, diagnostic: Diagnostic) {
         let alike = if diagnostic.is_error { self.errors } else { self.entries.len() - self.errors };
-        if alike < MAX_REPORTED && !self.entries.contains(&diagnostic) {
+        if alike < MAX_REPORTED && !self.is_closed && !self.entries.contains(&diagnostic) {
             self.errors += usize::from(diagnostic.is_error);
             self.entries.push(diagnostic);
         }
     }
 
-    pub fn has_errors(&self) -> bool {
-        self.errors > 0
+    pub fn errors(&self) -> usize {
+        self.errors
+    }
+
+    /// Makes the last error the final one.
+    pub fn close(&mut self) {
+        self.is_closed = true;
     }
 
     /// Whether further errors would go unreported, so that there is no point in looking for them.
     pub fn is_full(&self) -> bool {
-        self.errors == MAX_REPORTED
-    }
-
-    pub fn drop_warnings(&mut self) {
-        self.entries.retain(|entry| entry.is_error);
-    }
-
-    pub fn make_warnings_errors(&mut self) {
-        self.entries.iter_mut().for_each(|entry| entry.is_error = true);
-        self.errors = self.entries.len();
+        self.is_closed || self.errors == MAX_REPORTED
     }
 
     /// The build log, or the error that it amounts to.
     pub fn finish(&self, maps: &[&SourceMap]) -> Result<String, Diagnostics> {
+        if self.errors > 0 { Err(Diagnostics::new(self.render(maps))) } else { Ok(self.render(maps)) }
+    }
+
+    pub fn render(&self, maps: &[&SourceMap]) -> String {
         let mut text: String = self.entries.iter().map(|entry| entry.render(maps)).collect();
-        if self.is_full() {
+        if self.errors == MAX_REPORTED {
             text += &format!("note: stopped after {MAX_REPORTED} errors\n");
         }
-        if self.has_errors() { Err(Diagnostics::new(text)) } else { Ok(text) }
+        text
     }
 }
 
@@ -217,12 +218,15 @@ impl SourceMap {
         self.files.last().map_or(0, |file| file.start as usize + file.source.text.len() + 1)
     }
 
-    /// Adds a file, and returns its whole span.
-    pub fn add(&mut self, source: Source) -> Span {
+    /// Adds a file, and returns its whole span and its text.
+    pub fn add(&mut self, source: Source) -> (Span, &str) {
         let (start, bytes) = (self.len() as u32, source.text.len() as u32);
         let line_starts = files::line_starts(&source.text).collect();
         self.files.push(File { source, start, line_starts, renumberings: Vec::new() });
-        Span { unit: self.unit, start, end: start + bytes, expansion: 0 }
+        (
+            Span { unit: self.unit, start, end: start + bytes, expansion: 0 },
+            &self.files[self.files.len() - 1].source.text,
+        )
     }
 
     /// Records that the macro named at `name` was expanded.

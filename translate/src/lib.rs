@@ -26,6 +26,8 @@ mod diagnostics;
 #[cfg(feature = "opencl-c")]
 mod extensions;
 #[cfg(feature = "opencl-c")]
+mod front;
+#[cfg(feature = "opencl-c")]
 mod ir;
 #[cfg(feature = "opencl-c")]
 mod options;
@@ -36,13 +38,9 @@ mod types;
 
 #[cfg(feature = "opencl-c")]
 pub use {
+    back::{Report, ReportFormat, Translation},
     diagnostics::Diagnostics,
     extensions::{extensions, features},
     options::{Options, OptionsError},
     program::{Object, Program, Source, build, compile, link},
 };
-
-#[cfg(feature = "opencl-c")]
-mod translation;
-#[cfg(feature = "opencl-c")]
-pub use back::{Report, ReportFormat, Translation};

@@ -97,6 +97,11 @@ impl Options {
         Self { hide_fp64: true, single_precision_constants: true, ..self }
     }
 
+    /// The options for a member of the built-in library, which are none of the program's.
+    pub(crate) fn for_library() -> Self {
+        Self { library: true, ..Self::default() }
+    }
+
     pub(crate) fn hides(&self, extension: &str) -> bool {
         self.hide_fp64 && extension.ends_with("_fp64")
     }

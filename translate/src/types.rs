@@ -34,6 +34,8 @@ pub(crate) struct Qualified {
     pub space: Space,
     pub is_const: bool,
     pub is_volatile: bool,
+    /// The alignment that a typedef gave it, in place of its type's own.
+    pub align: Option<u32>,
 }
 
 /// An address space.
@@ -115,7 +117,7 @@ impl Type {
 impl Qualified {
     /// An object that is neither `const` nor `volatile`.
     pub fn plain(ty: Type, space: Space) -> Self {
-        Self { ty, space, is_const: false, is_volatile: false }
+        Self { ty, space, is_const: false, is_volatile: false, align: None }
     }
 
     /// A pointer to such an object.

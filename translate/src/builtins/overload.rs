@@ -130,7 +130,7 @@ impl Slot {
             let given = argument.pointee();
             let space = given.map(|given| given.space).filter(|space| allowed.contains(space)).unwrap_or(allowed[0]);
             let is_volatile = given.is_some_and(|given| given.is_volatile);
-            Qualified { ty: to.ty((scalar, lanes), argument), space, is_const, is_volatile }.pointer()
+            Qualified { ty: to.ty((scalar, lanes), argument), space, is_const, is_volatile, align: None }.pointer()
         };
         match self {
             Self::Gentype => Type::numeric(scalar, lanes),
