@@ -11,7 +11,7 @@ TEST(literals) {
     CHECK(SAME((uchar2)R(257), (uchar2)(1, 1)) && SAME((int2)(R(1.9f)), 1) && SAME((int2)((R(1), 5)), 5));
     CHECK(SAME((int4)true, -1) && SAME((__typeof__(pair))(R(2), 3), pair));
     int4 braces = {pair, R(8), 9}, splat = R(6);
-    CHECK(SAME(braces, (int4)(2, 3, 8, 9)) && SAME(splat, 6) && SAME((int2){R(2), 3}, pair));
+    CHECK(SAME(braces, (int4)(2, 3, 8, 9)) && SAME(splat, 6) && SAME(pair, (int2){R(2), 3}));
     CHECK(sizeof(float3) == 16 && sizeof(char3) == 4 && __alignof__(double16) == 128 && sizeof pair.xxx == 16);
     CHECK(vec_step(float3) == 4 && vec_step(pair) == 2 && vec_step(int) == 1);
 }
