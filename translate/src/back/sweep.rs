@@ -19,6 +19,11 @@ pub(super) fn sweep(function: &mut Function) {
     live.prune(&mut function.body, &mut vec![None; function.labels]);
 }
 
+/// Whether an action matters even if its results do not. A call with no results is an entry's, yet to be inlined.
+fn is_needed(action: &Action) -> bool {
+    action.effect.is_observable() || action.results.is_empty()
+}
+
 /// What a produced value depends on.
 #[derive(Clone, Copy)]
 enum Source<'a> {
@@ -55,7 +60,7 @@ impl<'a> Marker<'a> {
         for statement in &region.statements {
             match statement {
                 Statement::Let(_) => {}
-                Statement::Action(action) if action.effect.is_observable() => {
+                Statement::Action(action) if is_needed(action) => {
                     self.pending.push(Item::Construct(owner));
                     self.pending.extend(action.operands.iter().map(|&value| Item::Value(value)));
                 }
@@ -135,7 +140,7 @@ impl Live {
         };
         region.statements.retain_mut(|statement| match statement {
             Statement::Let(value) => is_live(value),
-            Statement::Action(action) => action.effect.is_observable() || action.results.iter().any(is_live),
+            Statement::Action(action) => is_needed(action) || action.results.iter().any(is_live),
             Statement::Construct(construct) if self.constructs[construct.label.index()] => {
                 receivers[construct.label.index()] = Some([construct.results.clone(), construct.parameters().into()]);
                 construct.results.retain(|result| is_live(result));
