@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::optimise::{Trips, exit_tests};
+use super::optimise::{Trips, exit_tests, next_values};
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::ir::{
     Construct, ConstructKind, Effect, Function, Jump, Label, Op, Region, Statement, Symbol, Type, Value, Values,
@@ -45,13 +45,8 @@ fn progress(function: &Function, construct: &Construct) -> Progress {
     if synchronises || Trips::of(function, construct).is_some() {
         return Progress::Safe;
     }
-    let mut repeats = Vec::new();
-    body.walk_jumps(|jump| repeats.extend((jump.repeats && jump.target == construct.label).then_some(jump)));
-    let ([next], Some(exit)) = (&repeats[..], &body.exit) else { return Progress::Unknown };
-    if !std::ptr::eq(*next, exit) {
-        return Progress::Unknown;
-    }
-    let induction = Induction { function, parameters, next: &next.values, varying: varying(function, construct) };
+    let Some(next) = next_values(construct) else { return Progress::Unknown };
+    let induction = Induction { function, parameters, next, varying: varying(function, construct) };
     exit_tests(body)
         .into_iter()
         .map(|(test, leaves_if)| induction.judge(test, leaves_if))

@@ -4,6 +4,7 @@
 //! [`Kernel::translate`] builds one variant in, lowers what WGSL lacks, and prints.
 
 mod arguments;
+mod bounds;
 mod floats;
 mod flow;
 mod legalise;
@@ -34,7 +35,8 @@ use crate::{Capabilities, Layout, Signature, Variant};
 
 /// One variant of a kernel, ready to become a pipeline.
 ///
-/// Compile it with bounds checks on. It needs no loop bounding, division checks or zeroing of workgroup memory.
+/// It needs no loop bounding, division checks or zeroing of workgroup memory. It keeps its own variables' indices in
+/// range, so it needs bounds checks only on a device that does not confine accesses to storage buffers by itself.
 #[derive(Clone, Debug)]
 pub struct Translation {
     /// A whole WGSL module with one entry point.
@@ -108,7 +110,7 @@ impl Kernel {
         let mut lower = |function: &Function| -> Result<Function, Diagnostic> {
             let function = loops::guard(memory.lower(function)?);
             let function = floats::protect(&function, &self.module, &self.capabilities, &memory.arrays);
-            Ok(legalise::legalise(&function))
+            Ok(bounds::clamp_indices(legalise::legalise(&function), &memory.arrays))
         };
         let entry = lower(&entry)?;
         let mut helpers = Vec::new();

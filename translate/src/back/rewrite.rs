@@ -31,8 +31,8 @@ pub(super) trait Pass: Sized {
         rewriter.copy_construct(self, construct);
     }
 
-    /// Runs as each region of a construct opens, after a loop has received its parameters.
-    fn enter(&mut self, _: &mut Rewriter, _: &Construct) {}
+    /// Runs as the region at a position in a construct opens, after a loop has received its parameters.
+    fn enter(&mut self, _: &Construct, _position: usize) {}
 
     /// The new values that a jump carries. Entering a loop counts as a jump that repeats it.
     fn send(&mut self, rewriter: &mut Rewriter, jump: &Jump) -> Values {
@@ -139,14 +139,14 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn copy_construct(&mut self, pass: &mut impl Pass, construct: &Construct) {
-        let mut regions = &construct.regions[..];
+        let mut positions = 0..construct.regions.len();
         let label = match &construct.kind {
             ConstructKind::Block => self.new.begin_block(),
             ConstructKind::If(condition) => {
                 let condition = self.get(*condition);
                 match self.new.function().constant(condition) {
                     Some(holds) => {
-                        regions = std::slice::from_ref(&regions[usize::from(holds == 0)]);
+                        positions = if holds != 0 { 0..1 } else { 1..2 };
                         self.new.begin_block()
                     }
                     None => self.new.begin_if(condition),
@@ -165,12 +165,12 @@ impl<'a> Rewriter<'a> {
             }
         };
         self.redirect(construct.label, label);
-        for (position, region) in regions.iter().enumerate() {
-            if position > 0 {
+        for position in positions.clone() {
+            if position > positions.start {
                 self.new.begin_else();
             }
-            pass.enter(self, construct);
-            self.region(pass, region);
+            pass.enter(construct, position);
+            self.region(pass, &construct.regions[position]);
         }
         self.end(pass, construct);
     }

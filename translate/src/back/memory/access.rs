@@ -121,7 +121,6 @@ impl Lowering<'_, '_> {
         let parts = recut(builder, values, if piece == width { lane } else { Type::integer(piece) });
         for (at, parts) in (0..bytes).step_by(piece as usize).zip(parts.chunks(lanes as usize)) {
             let (index, within) = locate(builder, pointer.after(at.into()), access.after(at), width);
-            let index = self.in_range(builder, id, index);
             if piece == width {
                 let operands: Values = [index].into_iter().chain(parts.iter().copied()).collect();
                 builder.effect(Effect::Write(id), &operands, &[]);
@@ -160,7 +159,6 @@ impl Lowering<'_, '_> {
         self.elements.clear();
         let Array { lane, signed, .. } = self.memory.arrays[id.0];
         let index = pointer.index(builder, lane.bytes());
-        let index = self.in_range(builder, id, index);
         let exchange = |builder: &mut Builder, expected: Value, value: Value| {
             builder.effect(Effect::Update(id, Atomic::CompareExchange), &[index, expected, value], &[lane, Type::Bool])
         };
@@ -191,7 +189,7 @@ impl Lowering<'_, '_> {
 
     /// The lanes of an element. The lanes of a vector share one read.
     fn read(&mut self, builder: &mut Builder, id: ArrayId, index: Value, volatile: bool) -> Values {
-        let (index, array) = (self.in_range(builder, id, index), &self.memory.arrays[id.0]);
+        let array = &self.memory.arrays[id.0];
         let types = &[array.lane; 4][..array.lanes as usize];
         let mut read = || builder.effect(Effect::Read { array: id, volatile }, &[index], types);
         if volatile {
@@ -199,16 +197,6 @@ impl Lowering<'_, '_> {
             return read();
         }
         self.elements.entry(id).or_default().entry(index).or_insert_with(read).clone()
-    }
-
-    /// WGSL rejects a constant index past the end, even where it is never used.
-    fn in_range(&self, builder: &mut Builder, id: ArrayId, index: Value) -> Value {
-        match (self.memory.arrays[id.0].space, builder.function().constant(index)) {
-            (Space::Workgroup(length) | Space::Function(length), Some(_)) => {
-                builder.op_with(Op::UnsignedMin, index, (length - 1).into())
-            }
-            _ => index,
-        }
     }
 }
 

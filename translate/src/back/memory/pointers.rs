@@ -277,7 +277,7 @@ impl Pass for Lowering<'_, '_> {
         self.elements.clear();
     }
 
-    fn enter(&mut self, _: &mut Rewriter, _: &Construct) {
+    fn enter(&mut self, _: &Construct, _: usize) {
         self.elements.clear();
     }
 

@@ -248,7 +248,7 @@ impl Pass for Promoter<'_> {
         rewriter.copy_construct(self, construct);
     }
 
-    fn enter(&mut self, _: &mut Rewriter, construct: &Construct) {
+    fn enter(&mut self, construct: &Construct, _: usize) {
         if let ConstructKind::If(_) = construct.kind {
             let label = construct.label.index();
             for (&cell, &value) in self.changed_in[label].iter().zip(&self.on_entry[label]) {

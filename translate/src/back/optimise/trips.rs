@@ -19,13 +19,10 @@ impl Trips {
     pub fn of(function: &Function, construct: &Construct) -> Option<Self> {
         let ConstructKind::Loop { parameters, initial, .. } = &construct.kind else { return None };
         let body = &construct.regions[0];
-        let mut repeats = 0;
-        body.walk_jumps(|jump| repeats += usize::from(jump.repeats && jump.target == construct.label));
-        if repeats == 0 {
+        if repetitions(construct) == 0 {
             return Some(Self { count: 1, counters: Vec::new() });
         }
-        let next =
-            &body.exit.as_ref().filter(|jump| repeats == 1 && jump.repeats && jump.target == construct.label)?.values;
+        let next = next_values(construct)?;
         let tests = exit_tests(body);
 
         // The slice: what the tests depend on, in this iteration and through the parameters.
@@ -73,6 +70,19 @@ impl Trips {
         }
         None
     }
+}
+
+/// How many jumps repeat a loop.
+fn repetitions(construct: &Construct) -> usize {
+    let mut count = 0;
+    construct.regions[0].walk_jumps(|jump| count += usize::from(jump.repeats && jump.target == construct.label));
+    count
+}
+
+/// The next values of a loop's parameters, if it repeats only from the end of its body.
+pub(in crate::back) fn next_values(construct: &Construct) -> Option<&[Value]> {
+    let jump = construct.regions[0].exit.as_ref()?;
+    (jump.repeats && jump.target == construct.label && repetitions(construct) == 1).then_some(&jump.values)
 }
 
 /// The conditions that every iteration tests, each with the answer that ends the loop.

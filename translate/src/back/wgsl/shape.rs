@@ -41,7 +41,7 @@ impl Shaper {
             let is_loop = matches!(construct.kind, ConstructKind::Loop { .. });
             self.is_loop[construct.label.index()] = is_loop;
 
-            if is_last && !is_loop {
+            if is_last && !is_loop && depth > 0 {
                 if let Some(exit) = region.exit.take() {
                     self.forwarded.insert(construct.label, (std::mem::take(&mut construct.results), exit));
                 }
