@@ -106,12 +106,17 @@ fn a_process_may_exit_with_work_in_flight_and_leaves_its_trace() {
     assert!(std::fs::read_to_string(path).unwrap().contains(r#""name":"first""#));
 }
 
+/// The bytes that the process has mapped (field 0) or resident (field 1).
+#[cfg(target_os = "linux")]
+fn statm(field: usize) -> usize {
+    4096 * std::fs::read_to_string("/proc/self/statm").unwrap().split(' ').nth(field).unwrap().parse::<usize>().unwrap()
+}
+
 /// Resident bytes, threads and file descriptors.
 #[cfg(target_os = "linux")]
 fn footprint() -> [usize; 3] {
-    let pages: usize = std::fs::read_to_string("/proc/self/statm").unwrap().split(' ').nth(1).unwrap().parse().unwrap();
     let count = |folder| std::fs::read_dir(folder).unwrap().count();
-    [4096 * pages, count("/proc/self/task"), count("/proc/self/fd")]
+    [statm(1), count("/proc/self/task"), count("/proc/self/fd")]
 }
 
 /// With `WGCL_TEST_EFFORT=10` this is a million launches, 1,000 contexts and 10,000 builds.
@@ -140,5 +145,36 @@ fn memory_threads_and_descriptors_level_off() {
         let (warm, after) = (round(4), round((100 * effort()).div_ceil(THREADS) - 4));
         eprintln!("{warm:?} became {after:?}");
         assert!(after[0] < warm[0] + (64 << 20) && after[1] <= warm[1] + 8 && after[2] <= warm[2] + 2);
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn running_out_of_memory_is_an_error_that_loses_nothing() {
+    in_child(&[], || {
+        let queue = Context::best().unwrap().queue();
+        let kept = queue.upload(&[7u8]).unwrap();
+        if queue.device().is_software() {
+            // A software device's memory is the process's, which would otherwise be promised without end.
+            let limit = format!("--as={}", statm(0) + (1 << 30));
+            assert!(
+                Command::new("prlimit")
+                    .args(["--pid", &std::process::id().to_string(), &limit])
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+        }
+        let mut hoard = Vec::new();
+        let shortage = loop {
+            match queue.context().buffer::<u8>(256 << 20) {
+                Ok(buffer) => hoard.push(buffer),
+                failure => break failure,
+            }
+        };
+        drop(hoard);
+        refused!(shortage, Error::OutOfMemory { .. }, "268435456 bytes");
+        assert_eq!(queue.read(&kept).unwrap(), [7]);
+        assert_eq!(queue.read(&queue.context().buffer::<u8>(256 << 20).unwrap().slice(..1).unwrap()).unwrap(), [0]);
     });
 }
