@@ -52,6 +52,9 @@ pub enum BlasError {
     /// An output shares elements with another operand.
     #[error("{routine}: {output} is written, but overlaps {other}")]
     Overlap { routine: &'static str, output: &'static str, other: &'static str },
+    /// A [`Tuning`](super::Tuning) could not be read or written.
+    #[error("tuning {origin}: {reason}")]
+    Tuning { origin: String, reason: String },
     /// One of this library's shader templates is at fault.
     #[error("the shader {name} could not be generated: {message}")]
     Template { name: &'static str, message: String },

@@ -33,12 +33,14 @@ mod element;
 mod error;
 mod level1;
 mod level2;
+mod level3;
 mod machine;
 mod matrix;
 mod operand;
 mod overlap;
 mod structure;
 mod template;
+mod tuning;
 mod vector;
 mod view;
 mod window;
@@ -49,8 +51,10 @@ pub use level1::{
     Extreme, asum, axpby, axpy, copy, dot, find, geam, iamax, iamin, nrm2, rot, rotg, rotm, rotmg, scal, swap,
 };
 pub use level2::{gemv, ger, her, her2, syr, syr2, trmv, trsv};
+pub use level3::{ProductInto, Side, gemm, gemmt, hemm, her2k, herk, symm, syr2k, syrk, trmm, trsm};
 pub use matrix::{Matrix, Order};
 pub use structure::Triangle;
+pub use tuning::{Core, Entry, Kernel, MatrixUnits, Speed, TuneProgress, Tuning, strict, tune};
 pub use vector::{Scalar, Vector};
 pub use view::MAX_DIMENSION;
 

@@ -218,6 +218,12 @@ impl<T: Element> Operand<T> {
         self.meaning(&queue.read(&self.buffer).unwrap(), entry)
     }
 
+    /// What is in memory now on the diagonal of a batch entry.
+    pub fn read_diagonal(&self, queue: &Queue, entry: usize) -> Vec<Number> {
+        let memory = &queue.read(&self.buffer).unwrap()[entry * self.spec.batch_stride()..];
+        (0..self.spec.rows).filter_map(|i| self.spec.place(i, i)).map(|place| memory[place].widen()).collect()
+    }
+
     fn meaning(&self, memory: &[T], entry: usize) -> Dense {
         let (spec, memory) = (&self.spec, &memory[entry * self.spec.batch_stride()..]);
         let stored = |i, j| spec.place(i, j).map_or(Number::ZERO, |place| self.seen(memory[place]));

@@ -8,7 +8,7 @@ use wgcl::{Error, Result};
 use crate::harness::{effort, queue, seeded};
 
 #[track_caller]
-fn assert_refused<T>(outcome: Result<T>, wanted: &str) {
+pub fn assert_refused<T>(outcome: Result<T>, wanted: &str) {
     match outcome {
         Err(Error::Blas(error)) => assert_eq!(error.to_string(), wanted),
         Err(other) => panic!("refused for another reason: {other}"),

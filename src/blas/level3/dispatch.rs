@@ -1,0 +1,215 @@
+//! The host's half of `product.wgsl` and `gather.wgsl`: one dispatch of a piece that fits the device.
+
+use serde::Serialize;
+
+use super::planner::Planner;
+use super::product::{Dimension, Product, is_triangular, nonzero_diagonals};
+use super::split::{CHUNK, Guard};
+use crate::Result;
+use crate::blas::operand::{A, ALPHA, Access, BETA, Form, Port, ScalarForm, port};
+use crate::blas::tuning::{Core, Kernel, MatrixUnits, SPLIT_RUN, Stage, slice_depth};
+use crate::blas::view::View;
+use crate::blas::{ElementType, template};
+use crate::runtime::{Arguments, Shader};
+use crate::translate::Capabilities;
+
+pub(super) const B: Port = port!("b");
+const C: Port = port!("c");
+const SUMS: Port = port!("sums");
+
+const GATHER_INVOCATIONS: u32 = 128;
+
+/// How a factor lies in memory, as far as the main loops care.
+pub(super) struct Readiness {
+    /// Every element is stored, at two strides.
+    pub is_dense: bool,
+    /// It can be read a pack at a time, along the axis that `along_k` names.
+    pub is_aligned: bool,
+    /// Its neighbours in memory are along k.
+    pub along_k: bool,
+}
+
+impl Readiness {
+    pub fn of(factor: &View) -> Self {
+        let (is_dense, along_k) = (factor.is_general() && !factor.is_packed(), !factor.runs_down_columns());
+        let lines = if along_k { factor.transpose() } else { *factor };
+        Self { is_dense, is_aligned: is_dense && lines.has_aligned_columns(), along_k }
+    }
+}
+
+/// What a dispatch needs to know that its operands, which may be copies, no longer say.
+#[derive(Clone, Copy)]
+pub(super) struct Extras<'a> {
+    pub depth: usize,
+    pub slices: usize,
+    /// The [`nonzero_diagonals`] of A and B, if either is triangular.
+    pub diagonals: Option<[[i64; 2]; 2]>,
+    pub guard: Option<&'a Guard>,
+}
+
+impl Extras<'_> {
+    pub fn of(product: &Product, slices: usize) -> Self {
+        let depth = product.len(Dimension::K);
+        let factors = [&product.a, &product.b];
+        let diagonals = factors.into_iter().any(is_triangular).then(|| factors.map(nonzero_diagonals));
+        Self { depth, slices, diagonals, guard: None }
+    }
+}
+
+impl Planner<'_> {
+    /// Runs `kernel` on factors that it can read. C has an entry for each slice of each batch entry.
+    pub(super) fn dispatch(&mut self, piece: &Product, extras: &Extras, kernel: Kernel) -> Result<()> {
+        let (capabilities, mut args) = (self.plan.capabilities(), Arguments::new());
+        let ([m, n, _], working) = (piece.size(), piece.a.element.working());
+        let [(a, a_along_k), (b, b_along_k)] = [(A, &piece.a), (B, &piece.b)].map(|(port, factor)| {
+            let Readiness { is_aligned, along_k, .. } = Readiness::of(factor);
+            let packs = kernel.core != Core::Fma || is_aligned && !along_k && factor.element == working;
+            (port.pass(&mut args, factor, Access::READ.packs(packs), capabilities), along_k && kernel.stages > 0)
+        });
+        let epilogue = Epilogue::pass(&mut args, piece, capabilities);
+        args.word("k", extras.depth as u32);
+        args.word("slices", extras.slices as u32);
+        args.word("slice_depth", slice_depth(extras.depth, extras.slices) as u32);
+        if let Some([a, b]) = extras.diagonals {
+            args.word("a_first_diagonal_used", a[0] as u32);
+            args.word("a_last_diagonal_used", a[1] as u32);
+            args.word("b_first_diagonal_used", b[0] as u32);
+            args.word("b_last_diagonal_used", b[1] as u32);
+        }
+        if let Some(guard) = extras.guard {
+            guard.pass(&mut args, kernel.splits());
+        }
+        let (triangular, guarded) = (extras.diagonals.is_some(), extras.guard.is_some());
+        let shader = ProductShader { kernel, a, b, along_k: [a_along_k, b_along_k], epilogue, triangular, guarded };
+        let tiles = m.div_ceil(kernel.tile[0] as usize) * n.div_ceil(kernel.tile[1] as usize);
+        let groups = [tiles, extras.slices, piece.c.batch.len / extras.slices];
+        self.plan.dispatch(&shader, groups.map(|count| count as u32), &args)
+    }
+
+    /// Finishes a product's C from `sums`, which has the same number of entries for each of C's.
+    pub(super) fn gather(&mut self, product: &Product, sums: View) -> Result<()> {
+        let (capabilities, mut args) = (self.plan.capabilities(), Arguments::new());
+        let ([m, n, _], entries) = (product.size(), product.len(Dimension::Batch));
+        let slices = (sums.batch.len / entries) as u32;
+        let spread = (slices / 4).clamp(1, 16).next_power_of_two();
+        let sums = SUMS.pass(&mut args, &sums, Access::READ, capabilities);
+        let epilogue = Epilogue::pass(&mut args, product, capabilities);
+        args.word("slices", slices);
+        args.word("spread", spread);
+        let groups = ((m * n) as u32).div_ceil(GATHER_INVOCATIONS / spread);
+        let shader = GatherShader { sums, epilogue, invocations: GATHER_INVOCATIONS };
+        self.plan.dispatch(&shader, [groups, 1, entries as u32], &args)
+    }
+}
+
+/// The key of `epilogue.wgsl`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+struct Epilogue {
+    /// The type of the sums.
+    element: ElementType,
+    c: Form,
+    alpha: ScalarForm,
+    beta: ScalarForm,
+}
+
+impl Epilogue {
+    fn pass(args: &mut Arguments, product: &Product, capabilities: &Capabilities) -> Self {
+        let element = product.c.element.working();
+        args.word("m", product.c.rows.len as u32);
+        args.word("n", product.c.columns.len as u32);
+        Self {
+            element,
+            c: C.pass(args, &product.c, Access::WRITE, capabilities),
+            alpha: ALPHA.pass_scalar(args, &product.alpha, element, capabilities),
+            beta: BETA.pass_scalar(args, &product.beta, element, capabilities),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+struct ProductShader {
+    #[serde(flatten)]
+    kernel: Kernel,
+    a: Form,
+    b: Form,
+    along_k: [bool; 2],
+    #[serde(flatten)]
+    epilogue: Epilogue,
+    triangular: bool,
+    guarded: bool,
+}
+
+/// What `product.wgsl` sees: its key, and all that follows from the key by arithmetic.
+#[derive(Serialize)]
+struct ProductText<'a> {
+    #[serde(flatten)]
+    key: &'a ProductShader,
+    factors: [FactorText; 2],
+    units: Option<MatrixUnits>,
+    splits: bool,
+    split_run: u32,
+    invocations: u32,
+    parts: [u32; 2],
+    slab: [u32; 2],
+    workgroup_bytes: u32,
+    /// A tile's depths start and end at multiples of this.
+    grain: u32,
+}
+
+#[derive(Serialize)]
+struct FactorText {
+    name: &'static str,
+    /// The word that holds its number of rows.
+    extent: &'static str,
+    form: Form,
+    along_k: bool,
+    tile: u32,
+    part: u32,
+    parts: u32,
+    stage: Stage,
+}
+
+impl Shader for ProductShader {
+    fn source(&self, capabilities: &Capabilities) -> Result<String> {
+        let (kernel, splits) = (self.kernel, self.kernel.splits());
+        let footprint =
+            kernel.footprint(if splits { ElementType::F32 } else { self.a.element }, self.along_k, capabilities);
+        let factors = [(0, "a", "m", self.a), (1, "b", "n", self.b)].map(|(axis, name, extent, form)| FactorText {
+            name,
+            extent,
+            form,
+            along_k: self.along_k[axis],
+            tile: kernel.tile[axis],
+            part: kernel.part[axis],
+            parts: kernel.parts()[axis],
+            stage: footprint.stages[axis],
+        });
+        let text = ProductText {
+            key: self,
+            factors,
+            units: kernel.matrix_units(),
+            splits,
+            split_run: SPLIT_RUN,
+            invocations: kernel.invocations(),
+            parts: kernel.parts(),
+            slab: footprint.slab,
+            workgroup_bytes: footprint.bytes,
+            grain: if splits { CHUNK as u32 } else { kernel.tile[2] },
+        };
+        template::render("level3/product.wgsl", &text, capabilities)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+struct GatherShader {
+    sums: Form,
+    #[serde(flatten)]
+    epilogue: Epilogue,
+    invocations: u32,
+}
+
+impl Shader for GatherShader {
+    fn source(&self, capabilities: &Capabilities) -> Result<String> {
+        template::render("level3/gather.wgsl", self, capabilities)
+    }
+}

@@ -1,0 +1,107 @@
+//! Products with known answers, for checking a kernel and for timing it.
+//!
+//! Their factors are integers whose sums every type holds exactly, so a right kernel matches bit for bit.
+
+use half::f16;
+use num_complex::Complex;
+
+use super::{Kernel, Selector, Tuning, settings};
+use crate::blas::level3::{Planner, Product};
+use crate::blas::view::{Axis, Factor, View};
+use crate::blas::{Element, ElementType, Shape};
+use crate::{Buffer, Queue, QueueOptions, Result};
+
+/// The lines of a checked factor start at multiples of this, so that the kernel reads them where they are.
+const ALIGNMENT: usize = 8;
+
+/// A kernel at one of its tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Trial {
+    pub kernel: Kernel,
+    pub element: ElementType,
+    /// Which factors are contiguous along k.
+    pub along_k: [bool; 2],
+}
+
+impl Trial {
+    /// The task on which a kernel is timed: the layout that it is given for FMA, and else that of column-major NN.
+    pub fn timed(element: ElementType, kernel: Kernel) -> Self {
+        Self { kernel, element, along_k: [false, kernel.matrix_units().is_some()] }
+    }
+
+    /// A new queue that runs only this kernel, in one slice. The user's own queue may be waiting for the user.
+    pub fn queue(&self, beside: &Queue) -> Result<Queue> {
+        let queue = Queue::new(beside.context(), beside.device(), QueueOptions::default())?;
+        let tuning = Tuning::single(self.element, self.kernel);
+        Ok(settings::with_selector(&queue, Selector::new(&tuning, queue.device()).for_trial()))
+    }
+
+    /// Enqueues `C = A Bᵀ`, where `buffers` hold A, B and C.
+    pub fn multiply(&self, queue: &Queue, buffers: &[Buffer<u8>; 3], [m, n, k]: [usize; 3]) -> Result<()> {
+        let factor = |which: usize, rows: usize| {
+            let [row_stride, column_stride] = strides(rows, k, self.along_k[which]).map(|stride| stride as i64);
+            View::new(buffers[which].region(), self.element, Axis::new(rows, row_stride), Axis::new(k, column_stride))
+        };
+        let c = View::dense(buffers[2].region(), self.element, Shape(m, n), 1);
+        let mut planner = Planner::new(queue, "gemm trial")?;
+        planner.multiply(Product { alpha: Factor::ONE, a: factor(0, m), b: factor(1, n), beta: Factor::ZERO, c })?;
+        planner.submit().map(drop)
+    }
+}
+
+fn strides(rows: usize, k: usize, along_k: bool) -> [usize; 2] {
+    if along_k { [k.next_multiple_of(ALIGNMENT), 1] } else { [1, rows.next_multiple_of(ALIGNMENT)] }
+}
+
+/// Whether the kernel gets every element right in a product that is ragged in m, n and k.
+pub(super) fn check(beside: &Queue, trial: &Trial) -> Result<bool> {
+    let (m, n, k) = (trial.kernel.tile[0] as usize + 3, trial.kernel.tile[1] as usize + 5, 147);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut small = || random.i32(1..=3) * if random.bool() { 1 } else { -1 };
+    let mut element = |which: usize, l: usize| match trial.kernel.splits() {
+        // In each term one number needs its low half, and the other keeps the sum within 24 bits.
+        true if l % 2 == which => Complex::new(4096 + 2 * small() + 1, 0),
+        true => Complex::new(1024 * small(), 0),
+        false => Complex::new(small(), if trial.element.is_complex() { small() } else { 0 }),
+    };
+    let [a, b] =
+        [(0, m), (1, n)].map(|(which, rows)| (0..rows * k).map(|at| element(which, at % k)).collect::<Vec<_>>());
+
+    let queue = trial.queue(beside)?;
+    let upload = |values: &[Complex<i32>], along_k: bool| {
+        let rows = values.len() / k;
+        let [row_stride, column_stride] = strides(rows, k, along_k);
+        let mut stored = vec![Complex::from(f64::NAN); (rows * row_stride).max(k * column_stride)];
+        for (at, value) in values.iter().enumerate() {
+            stored[at / k * row_stride + at % k * column_stride] = Complex::new(value.re.into(), value.im.into());
+        }
+        queue.upload(&encode(trial.element, stored))
+    };
+    let c = queue.upload(&encode(trial.element, vec![Complex::from(f64::NAN); m * n]))?;
+    let buffers = [upload(&a, trial.along_k[0])?, upload(&b, trial.along_k[1])?, c];
+    trial.multiply(&queue, &buffers, [m, n, k])?;
+
+    let dot = |a: &[Complex<i32>], b: &[Complex<i32>]| {
+        let (mut re, mut im) = (0_i64, 0_i64);
+        for (a, b) in a.iter().zip(b) {
+            (re, im) = (re + i64::from(a.re * b.re - a.im * b.im), im + i64::from(a.re * b.im + a.im * b.re));
+        }
+        Complex::new(re as f64, im as f64)
+    };
+    let expected = b.chunks(k).flat_map(|column| a.chunks(k).map(move |row| dot(row, column)));
+    Ok(queue.read(&buffers[2])? == encode(trial.element, expected))
+}
+
+/// The bytes of some numbers as elements of one type.
+pub(super) fn encode(element: ElementType, values: impl IntoIterator<Item = Complex<f64>>) -> Vec<u8> {
+    fn bytes<T: Element>(values: impl IntoIterator<Item = Complex<f64>>) -> Vec<u8> {
+        bytemuck::cast_slice(&values.into_iter().map(T::narrow).collect::<Vec<_>>()).to_vec()
+    }
+    match element {
+        ElementType::F16 => bytes::<f16>(values),
+        ElementType::F32 => bytes::<f32>(values),
+        ElementType::F64 => bytes::<f64>(values),
+        ElementType::C32 => bytes::<Complex<f32>>(values),
+        ElementType::C64 => bytes::<Complex<f64>>(values),
+    }
+}
