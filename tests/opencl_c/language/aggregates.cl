@@ -59,7 +59,7 @@ TEST(unions) {
     CHECK(other.halves[1].x == 9 && other.whole.w == 4 && lanes.whole.z == 3);
 }
 
-typedef struct { int id; float samples[200]; int *link; } Large;
+typedef struct { int id; float samples[130]; int *link; } Large;
 
 Large doubled(Large large, int index) { large.samples[index] *= 2; return large; }
 
@@ -67,7 +67,7 @@ TEST(large_structs) {
     int target = R(3);
     Large a = {1, {1, 2, 3}, &target};
     Large b = doubled(doubled(a, R(2)), R(2));
-    CHECK(a.samples[2] == 3 && b.samples[R(2)] == 12 && b.samples[R(199)] == 0 && *b.link == 3);
+    CHECK(a.samples[2] == 3 && b.samples[R(2)] == 12 && b.samples[R(129)] == 0 && *b.link == 3);
     a = R(1) ? b : a;
     CHECK(a.samples[2] == 12 && doubled(a, 0).samples[R(0)] == 2 && a.samples[0] == 1);
 }

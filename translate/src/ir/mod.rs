@@ -299,6 +299,20 @@ impl Construct {
     }
 }
 
+impl Drop for Function {
+    /// Without recursion, since a program is dropped on its user's stack.
+    fn drop(&mut self) {
+        let mut regions = vec![std::mem::take(&mut self.body)];
+        while let Some(region) = regions.pop() {
+            for statement in region.statements {
+                if let Statement::Construct(construct) = statement {
+                    regions.extend(construct.regions);
+                }
+            }
+        }
+    }
+}
+
 impl Region {
     /// Visits every statement in order, a construct before its contents.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Statement)) {

@@ -33,6 +33,7 @@ impl Preprocessor<'_, '_> {
     fn next_in_condition(&mut self) -> Outcome<Token> {
         let token = self.next_expanded()?;
         let truth = match token.text {
+            _ if token.kind == Kind::Number => return Ok(self.as_long(token)),
             _ if token.kind != Kind::Word => return Ok(token),
             sym::DEFINED => {
                 let operand = self.operand(token)?;
@@ -47,6 +48,12 @@ impl Preprocessor<'_, '_> {
             word => self.session.names.text(word) == "true",
         };
         Ok(Token::new(Kind::Number, if truth { sym::ONE } else { sym::ZERO }, token.span))
+    }
+
+    fn as_long(&mut self, number: Token) -> Token {
+        let text = self.session.names.text(number.text);
+        let text = if text.contains(['l', 'L']) { text.to_owned() } else { format!("{text}L") };
+        Token { text: self.session.names.intern(&text), ..number }
     }
 
     /// One token, or those between parentheses, not replaced.

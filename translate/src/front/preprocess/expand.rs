@@ -146,7 +146,7 @@ impl Preprocessor<'_, '_> {
         let mut expanded: Vec<Option<Vec<Token>>> = vec![None; arguments.len()];
         let mut result: Vec<Token> = Vec::with_capacity(definition.body.len());
         // Where the operands of the current run of `##` start: an empty one leaves nothing to paste to.
-        let mut run_start = 0;
+        let (mut run_start, mut after_space) = (0, false);
         for (position, piece) in definition.body.iter().enumerate() {
             let start = result.len();
             let own = Token { span: piece.token.span.within(expansion), ..piece.token };
@@ -164,12 +164,13 @@ impl Preprocessor<'_, '_> {
                     result.extend_from_slice(tokens);
                 }
             }
-            if let Some(first) = result.get_mut(start) {
-                first.after_space = own.after_space;
-            }
             if !piece.is_pasted {
-                run_start = start;
-            } else if run_start < start {
+                (run_start, after_space) = (start, own.after_space);
+            }
+            if let Some(first) = result.get_mut(run_start) {
+                first.after_space = after_space;
+            }
+            if run_start < start {
                 let is_rest = definition.is_variadic && piece.role == Role::Parameter(arguments.len() - 1);
                 if is_rest && result[start - 1].text == sym::COMMA {
                     // GNU C's `, ## __VA_ARGS__` drops the comma when there are no arguments.
