@@ -15,7 +15,8 @@ use super::command::{HostSink, HostSource};
 pub(super) enum Trust {
     /// A user's WGSL: every check.
     None,
-    /// The translator's output: it bounds its own loops, guards its own divisions and zeroes its own local memory.
+    /// The translator's output: it bounds its own loops and array indices, guards its own divisions and zeroes its
+    /// own local memory. Only its accesses to buffers need checks.
     #[cfg(feature = "opencl-c")]
     Translated,
     /// wgcl's own kernels, whose operands the host has checked, and WGSL whose author has vouched for it.
@@ -23,12 +24,16 @@ pub(super) enum Trust {
 }
 
 pub(super) fn shader_module(device: &wgpu::Device, label: &str, wgsl: &str, trust: Trust) -> wgpu::ShaderModule {
+    // wgpu always turns on Vulkan's robust buffer access, which MoltenVK only pretends to have; DX12 has the like.
+    #[cfg(feature = "opencl-c")]
+    let hardware_checks_buffers = !cfg!(target_vendor = "apple");
     let checks = match trust {
         Trust::None => wgpu::ShaderRuntimeChecks::checked(),
         #[cfg(feature = "opencl-c")]
-        Trust::Translated => {
-            wgpu::ShaderRuntimeChecks { bounds_checks: true, ..wgpu::ShaderRuntimeChecks::unchecked() }
-        }
+        Trust::Translated => wgpu::ShaderRuntimeChecks {
+            bounds_checks: !hardware_checks_buffers,
+            ..wgpu::ShaderRuntimeChecks::unchecked()
+        },
         Trust::Full => wgpu::ShaderRuntimeChecks::unchecked(),
     };
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some(label), source: wgpu::ShaderSource::Wgsl(wgsl.into()) };

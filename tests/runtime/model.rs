@@ -37,7 +37,7 @@ impl World {
         let row_pitch = width + gap();
         let slice_pitch = row_pitch * rows + gap();
         let offset = self.random.usize(..=BYTES - slice_pitch * slices);
-        Rect { offset: if self.random.bool() { offset & !3 } else { offset }, row_pitch, slice_pitch }
+        Rect { offset: offset & !self.random.choice([0, 3, 15]).unwrap(), row_pitch, slice_pitch }
     }
 
     fn step(&mut self) {
@@ -50,6 +50,7 @@ impl World {
         let queue = self.queues[self.random.usize(..self.queues.len())].after(&wait_list);
         let unit = self.random.usize(1..=6);
         let extent = match self.random.bool() {
+            true if self.random.bool() => [unit * 16 * self.random.usize(1..7), 1, 1],
             true => [unit * self.random.usize(1..100), 1, 1],
             false => [unit * self.random.usize(1..6), self.random.usize(1..6), self.random.usize(1..5)],
         };

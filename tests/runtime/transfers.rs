@@ -40,6 +40,19 @@ fn transfers_larger_than_a_binding_arrive_whole() {
 }
 
 #[test]
+fn large_copies_and_fills_keep_to_their_range() {
+    let queue = queue();
+    let mut data: Vec<u32> = (0..5 << 20).collect();
+    let (buffer, other) = (queue.upload(&data).unwrap(), context().buffer::<u32>(2 << 20).unwrap());
+    queue.copy(&buffer.slice(4..(2 << 20) + 4).unwrap(), &other).unwrap();
+    queue.fill(&buffer.slice(8..2 << 20).unwrap(), 0).unwrap();
+    queue.copy(&other, &buffer.slice((2 << 20) + 12..(4 << 20) + 12).unwrap()).unwrap();
+    data.copy_within(4..(2 << 20) + 4, (2 << 20) + 12);
+    data[8..2 << 20].fill(0);
+    assert!(queue.read(&buffer).unwrap() == data);
+}
+
+#[test]
 fn an_unaligned_write_of_several_pieces_arrives_whole() {
     let (queue, data) = (queue(), random_bytes(&mut fastrand::Rng::with_seed(3), (16 << 20) + 5));
     let buffer = context().buffer::<u8>(data.len() + 6).unwrap();

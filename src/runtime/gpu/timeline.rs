@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -18,6 +18,9 @@ use crate::{Error, Result};
 /// Past either limit, whoever enqueues waits for the device.
 const MAX_SUBMISSIONS: usize = 32;
 const MAX_STAGING_BYTES: u64 = 4 * STAGING_BYTES as u64;
+
+/// How long a wait polls before it sleeps: waking again takes longer than a tiny command does.
+const SPIN: Duration = Duration::from_micros(150);
 
 /// What a batch owes the host.
 #[derive(Default)]
@@ -111,7 +114,7 @@ impl Gpu {
         let Some((serial, index)) = self.timeline.oldest().filter(|(serial, _)| *serial <= through) else {
             return false;
         };
-        let outcome = match index.and_then(|index| self.poll(Some(index), timeout)) {
+        let outcome = match index.and_then(|index| self.await_submission(&index, timeout)) {
             Ok(false) => return false,
             finished => finished.map(drop),
         };
@@ -142,6 +145,17 @@ impl Gpu {
             command.end(self.timeline.outcome_since(first_serial), aftermath);
         }
         true
+    }
+
+    fn await_submission(&self, index: &wgpu::SubmissionIndex, timeout: Option<Duration>) -> Result<bool> {
+        // A software device needs the core that spinning would take.
+        let spin_until = (timeout.is_none() && !self.device.is_software()).then(|| Instant::now() + SPIN);
+        while spin_until.is_some_and(|deadline| Instant::now() < deadline) {
+            if self.poll(Some(index.clone()), Some(Duration::ZERO))? {
+                return Ok(true);
+            }
+        }
+        self.poll(Some(index.clone()), timeout)
     }
 
     /// Whether a submission, or with `None` the latest, has finished in time.
