@@ -1,0 +1,184 @@
+//! The `wgcl` program, run as a user runs it.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+const SCALE: &str = "kernel void scale(global double *values, double factor) { values[get_global_id(0)] *= FACTOR; }
+                     kernel void clear(global int *values, local int *spare) { values[get_global_id(0)] = 0; }";
+
+struct Outcome {
+    status: i32,
+    output: String,
+    errors: String,
+}
+
+impl Outcome {
+    /// Its output, if it succeeded.
+    fn text(self) -> String {
+        assert_eq!(self.status, 0, "{}\n{}", self.output, self.errors);
+        self.output
+    }
+
+    fn json(self) -> Vec<Value> {
+        serde_json::Deserializer::from_str(&self.text()).into_iter().map(Result::unwrap).collect()
+    }
+
+    fn fails(self, status: i32, message: &str) {
+        assert_eq!(self.status, status, "{}", self.errors);
+        assert!(self.errors.contains(message), "{message:?} is not in {:?}", self.errors);
+    }
+}
+
+fn wgcl_with(folder: &Path, environment: &[(&str, &str)], line: &str) -> Outcome {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_wgcl"));
+    let ended = command.current_dir(folder).envs(environment.iter().copied()).args(line.split(' ')).output().unwrap();
+    let [output, errors] = [ended.stdout, ended.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Outcome { status: ended.status.code().expect("it ends by itself"), output, errors }
+}
+
+fn wgcl(folder: &TempDir, line: &str) -> Outcome {
+    wgcl_with(folder.path(), &[], line)
+}
+
+fn folder_with(files: &[(&str, &[u8])]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    files.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
+    folder
+}
+
+#[test]
+fn every_command_has_help_and_refuses_unknown_options() {
+    let folder = folder_with(&[]);
+    for command in ["devices", "compile", "check", "bench", "tune"] {
+        assert!(wgcl(&folder, &format!("{command} --help")).text().contains("--json"));
+        wgcl(&folder, &format!("{command} --nonsense")).fails(2, "--nonsense");
+    }
+}
+
+#[test]
+fn devices_says_what_a_profile_emulates() {
+    let here = Path::new(".");
+    let devices = wgcl_with(here, &[("WGCL_PROFILE", "dx12")], "devices --json").json();
+    assert_eq!(devices[0][0]["profile"], "dx12");
+    assert!(devices[0][0]["emulated"].as_array().unwrap().contains(&"f64".into()));
+    wgcl_with(here, &[("WGCL_PROFILE", "amiga")], "devices").fails(2, "amiga");
+    wgcl_with(here, &[("WGCL_DEVICE", "no such thing")], "devices").fails(3, "no such thing");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn only_compile_works_without_a_gpu() {
+    let folder = folder_with(&[("scale.cl", SCALE.as_bytes())]);
+    let no_driver = [("VK_ICD_FILENAMES", "absent.json"), ("VK_DRIVER_FILES", "absent.json")];
+    wgcl_with(folder.path(), &no_driver, "devices").fails(3, "mesa-vulkan-drivers");
+    let wgsl = wgcl_with(folder.path(), &no_driver, "compile scale.cl --options -DFACTOR=factor").text();
+    assert_eq!(wgsl.matches("@compute").count(), 2);
+}
+
+#[test]
+fn compile_follows_the_profile_and_the_local_size() {
+    // As an editor on Windows may save it.
+    let source = [b"\xef\xbb\xbf// caf\xe9\r\n", SCALE.replace('\n', "\r\n").as_bytes()].concat();
+    let folder = folder_with(&[("scale.cl", &source)]);
+    let compile =
+        |more| wgcl(&folder, &format!("compile scale.cl --options -DFACTOR=factor -k scale --json {more}")).json();
+    let (desktop, metal) = (compile("--local-size 8,4"), compile("--profile metal"));
+    assert_eq!(desktop[0]["parameters"], serde_json::json!(["double* values", "double factor"]));
+    let code = |records: &[Value]| records[0]["code"].as_str().unwrap().to_owned();
+    assert!(code(&desktop).contains("wgpu_f64") && code(&desktop).contains("@workgroup_size(8, 4, 1)"));
+    assert!(!code(&metal).contains("wgpu_f64"));
+}
+
+#[test]
+fn a_folder_of_wgsl_goes_through_every_writer() {
+    let folder = folder_with(&[("scale.cl", SCALE.as_bytes())]);
+    wgcl(&folder, "compile scale.cl --options -DFACTOR=factor --profile dx12 -o wgsl").text();
+    for (target, file, mark) in [
+        ("msl", "metal", &b"kernel void"[..]),
+        ("hlsl", "hlsl", b"[numthreads(64"),
+        ("spirv", "spv", b"\x03\x02\x23\x07"),
+    ] {
+        wgcl(&folder, &format!("compile wgsl --target {target} -o out")).text();
+        let code = fs::read(folder.path().join(format!("out/scale.clear.{file}"))).unwrap();
+        assert!(code.windows(mark.len()).any(|window| window == mark), "{target}");
+    }
+    // Metal has no f64, which WGSL for a desktop uses.
+    wgcl(&folder, "compile scale.cl --options -DFACTOR=factor -o wgsl").text();
+    wgcl(&folder, "compile wgsl --target msl -o out").fails(1, "scale.scale.wgsl");
+}
+
+#[test]
+fn compile_names_what_is_wrong() {
+    let folder = folder_with(&[("scale.cl", SCALE.as_bytes()), ("empty.cl", b""), ("bad.wgsl", b"fn {")]);
+    wgcl(&folder, "compile scale.cl").fails(1, "scale.cl:1:");
+    wgcl(&folder, "compile scale.cl --options -DFACTOR=2 -k absent").fails(1, "only scale, clear");
+    wgcl(&folder, "compile scale.cl --options -DFACTOR=2 -t spirv").fails(1, "--output");
+    wgcl(&folder, "compile scale.cl --options -nonsense").fails(2, "-nonsense");
+    wgcl(&folder, "compile scale.cl --local-size 0").fails(2, "--local-size");
+    wgcl(&folder, "compile absent.cl").fails(1, "absent.cl");
+    wgcl(&folder, "compile empty.cl bad.wgsl").fails(1, "2 of 2 files");
+}
+
+#[test]
+fn check_passes_and_describes_the_device() {
+    let folder = folder_with(&[]);
+    for (filter, count) in [("f32", 9), ("OpenCL", 12)] {
+        let report = &wgcl(&folder, &format!("check {filter} --json")).json()[0];
+        assert_eq!(report["checks"].as_array().unwrap().len(), count);
+        assert!(report["device"]["driver"].is_string());
+    }
+    wgcl(&folder, "check nothing").fails(1, "nothing");
+}
+
+#[test]
+fn tune_saves_a_file_that_the_library_then_uses() {
+    let folder = folder_with(&[]);
+    let tuned = wgcl(&folder, "tune --budget 1 --output tuning.json --json").json();
+    let in_use = wgcl_with(folder.path(), &[("WGCL_TUNING", "tuning.json")], "tune --show --json").json();
+    assert_eq!(tuned[0]["tuning"], in_use[0]["tuning"]);
+    assert!(in_use[0]["origin"].as_str().unwrap().contains("tuning.json"));
+}
+
+#[test]
+fn bench_checks_and_times_a_case_of_each_kind() {
+    let folder = folder_with(&[]);
+    let cases = r"^sgemm.65x ^ctrsv.3 ^sdot.1024$ ^stencil ^(write|fill.image).256.B ^launch.256$ ^saxpy.256$";
+    let line = format!("bench --side rust --scale small --runs 1 --run-time 1 --jobs 0 --json {cases}");
+    let records = wgcl(&folder, &line).json();
+    let rows: Vec<_> = records.iter().filter_map(|record| record.get("row")).collect();
+    assert_eq!(rows.len(), 10, "{rows:?}");
+    assert!(rows.iter().all(|row| row["cells"]["rust"]["error"].as_f64().is_some_and(|error| error < 1e-5)));
+}
+
+#[test]
+fn bench_draws_fresh_shapes_unless_it_is_given_a_seed() {
+    let folder = folder_with(&[]);
+    let shapes = |more: &str| wgcl(&folder, &format!("bench --list --group random --random 8{more}")).text();
+    assert_ne!(shapes(""), shapes(""));
+    assert_eq!(shapes(" --seed 7"), shapes(" --seed 7"));
+    wgcl(&folder, "bench no-such-case").fails(1, "--list");
+}
+
+#[test]
+fn a_replay_merges_runs_and_shows_losses_and_failures() {
+    let row = |name: &str, ours: &str, theirs: f64| {
+        format!(
+            r#"{{"row": {{"name": "{name}", "group": "gemm", "size": "large", "headline": true, "work": {{"flops": 2e12}},
+                 "cells": {{"rust": {ours}, "opencl": {{"seconds": {theirs}, "error": 0}}}}}}}}"#
+        )
+    };
+    let (second, wrong) = (r#"{"seconds": 1, "error": 0}"#, r#"{"failure": "wrong result"}"#);
+    let (first_run, second_run) = (row("won", second, 8.0) + &row("<lost>", wrong, 1.0), row("<lost>", second, 0.5));
+    let folder = folder_with(&[("first", first_run.as_bytes()), ("second", second_run.as_bytes())]);
+    wgcl(&folder, "bench --replay first").fails(1, "failed in 1 of 2");
+
+    let table = wgcl(&folder, "bench --replay first --replay second --chart chart.svg").text().replace(' ', "");
+    assert!(table.contains("|won|1.00s|2.00TFLOP/s||8.00s||8.00x|"), "{table}");
+    assert!(table.contains("|gemm|Rust/OpenCL|2|2.00x|1|0.50x|<lost>|"), "{table}");
+    let chart = fs::read_to_string(folder.path().join("chart.svg")).unwrap();
+    assert!(chart.contains(r#"class="loss"><title>&lt;lost&gt;: 0.50x"#), "{chart}");
+}
