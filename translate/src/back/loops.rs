@@ -141,8 +141,8 @@ impl Pass for Guards {
                 for &word in counter {
                     let increment = builder.resize(carry, Type::I32, false);
                     let sum = builder.op(Op::Add, &[word, increment]);
-                    let limit = if values.len() == jump.values.len() { 0 } else { u32::MAX };
-                    carry = builder.op_with(Op::Equal, sum, limit.into());
+                    // Mesa 22.3 takes a loop that leaves when `count + 1 == 0` to run no iterations.
+                    carry = builder.op_with(Op::Equal, sum, u32::MAX.into());
                     values.push(sum);
                 }
                 builder.begin_if(carry);
