@@ -81,15 +81,3 @@ Pair ROUTINE(fract)(T x) {
     T fraction = min((T)(x - floor(x)), from_bits(bits(1) - 1));
     return (Pair)(isnan(x) || is_zero(x) ? x : isinf(x) ? copysign((T)0, x) : fraction, is_zero(x) ? x : floor(x));
 }
-
-#if WIDTH == 16
-
-// The product is exact in float. The sum is rounded to odd there, so that rounding it again does no harm.
-T ROUTINE(fma)(T a, T b, T c) {
-    float product = __opaque((float)a * (float)b), sum = __opaque(product + (float)c);
-    float error = fabs(product) > fabs((float)c) ? c - __opaque(sum - product) : product - __opaque(sum - c);
-    bool inexact = isfinite(sum) && error != 0;
-    return (T)(inexact ? as_float((as_uint(sum) - (signbit(error) != signbit(sum))) | 1) : sum);
-}
-
-#endif

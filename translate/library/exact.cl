@@ -79,5 +79,5 @@ T ROUTINE(remainder)(T x, T y) {
 
 Pair ROUTINE(remquo)(T x, T y) {
     Pair result = divide(x, y, true);
-    return (Pair)(result.x, negate_if(result.y, signbit(x) != signbit(y)));
+    return (Pair)(result.x, negate_if(result.y, signbit(x) != signbit(y) && result.y != 0));
 }

@@ -30,7 +30,7 @@ T ROUTINE(erfc)(T x) {
 // From here on, Stirling's series is accurate.
 #define STIRLING_FROM 8
 
-// log gamma a, for STIRLING_FROM <= a <= 2^32.
+// log gamma a, for a >= STIRLING_FROM where that is far from overflowing.
 static Pair stirling(T a) {
     T inverse = 1 / a;
     T series = keep(mad(inverse, polynomial(inverse * inverse, STIRLING_SERIES), LOG_SQRT_2PI.y));
@@ -84,7 +84,7 @@ T ROUTINE(tgamma)(T x) {
 // log gamma a, for a finite a > 1/2. The zeros at 1 and 2 keep their relative accuracy.
 static T log_gamma(T a) {
     if (a >= STIRLING_FROM) {
-        return a > 0x1p32f ? a * keep(log(a) - 1) : stirling(a).x;
+        return a > power_of_two(FRACTION_BITS + 4) ? a * keep(log(a) - 1) : stirling(a).x;
     }
     T excess = inverse_gamma_excess(keep(a - rint(a)));
     return log1p(keep(keep(falling_product(a) - 1) - excess) / (1 + excess));

@@ -73,7 +73,6 @@ impl Call<'_> {
             Function::Approximate => self.approximate(name, &x, lane),
             Function::InverseSqrt => self.inverse_sqrt(x[0]),
             Function::FusedMultiplyAdd if self.options.unsafe_math => self.builder.op(Op::MultiplyAdd, &x),
-            Function::FusedMultiplyAdd if scalar == Scalar::F16 => self.scalar_routine(name, scalar, &x, lane),
             Function::FusedMultiplyAdd => self.builder.op(Op::FusedMultiplyAdd, &x),
             Function::Polynomial => {
                 let terms = x[1..].iter().rev().copied();

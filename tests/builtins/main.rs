@@ -1,0 +1,11 @@
+//! The built-in functions of OpenCL C and the emulated types, against references on the CPU.
+
+mod conversions;
+mod emulation;
+mod groups;
+mod images;
+mod integers;
+mod maths;
+mod numbers;
+mod overloads;
+mod sweep;
