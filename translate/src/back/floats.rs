@@ -1,17 +1,18 @@
 //! Keeps float arithmetic in the source's order, and fuses products into sums.
 //!
 //! WGSL lets drivers reassociate and assume that numbers are finite, and they do: `(x + c) - c` becomes `x`, and
-//! `x * 0` becomes 0. So wherever a sum feeds a sum, or a product a product, the intermediate is made opaque; and so are
-//! zeros, infinities and NaNs. Chains of multiply-adds, which are where the time goes, need none of this.
+//! `x * 0` becomes 0. So wherever a sum feeds a sum, or a product a product, the intermediate is hidden; and so are zeros,
+//! infinities and NaNs. Hiding is usually free, since a multiply-add costs what either half does: `s + t` becomes
+//! `s * 1 + t` and `a * b` becomes `a * b + -0`, with a 1 and a -0 that the driver cannot see.
+
+use rustc_hash::FxHashMap;
 
 use super::flow::{Flow, Lattice};
-use super::memory::Array;
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::Capabilities;
-use crate::ir::{Action, Effect, Function, Jump, Label, Module, Op, Statement, Type, Value, Values, float_value};
+use crate::ir::{Action, ArrayId, Builder, Effect, Function, Jump, Label, Module, Op, Statement, Type, Value, Values, float_value};
 
-pub(super) fn protect(function: &Function, module: &Module, capabilities: &Capabilities, arrays: &[Array]) -> Function {
-    let mut forms = Flow::new(function);
+pub(super) fn protect(function: &Function, module: &Module, capabilities: &Capabilities) -> Function {
     let mut uses = vec![0u32; function.values.len()];
     let mut count = |values: &[Value]| values.iter().for_each(|value| uses[value.index()] += 1);
     function.body.walk(&mut |statement| match statement {
@@ -20,24 +21,7 @@ pub(super) fn protect(function: &Function, module: &Module, capabilities: &Capab
         Statement::Construct(_) => {}
     });
     function.body.walk_jumps(|jump| count(&jump.values));
-    forms.solve(function, |forms, statement| match statement {
-        Statement::Let(value) => match function.op(*value) {
-            Some((Op::FloatAdd | Op::FloatSub | Op::MultiplyAdd | Op::FusedMultiplyAdd, _)) => {
-                forms.raise(*value, &SUM)
-            }
-            Some((Op::FloatMul | Op::FloatDiv | Op::Sqrt | Op::Native(_), _)) => forms.raise(*value, &PRODUCT),
-            Some((Op::FloatNegate | Op::FloatAbs | Op::FloatToFloat(_) | Op::Bitcast(_) | Op::Select, operands)) => {
-                operands.iter().for_each(|&operand| forms.pass(operand, *value));
-            }
-            _ => {}
-        },
-        // A driver may see through memory that the kernel itself wrote.
-        Statement::Action(Action { effect: Effect::Read { array, .. }, results, .. }) if arrays[array.0].reloaded => {
-            results.iter().for_each(|&result| forms.raise(result, &EITHER));
-        }
-        _ => {}
-    });
-    rewrite(function, &mut Protector { function, module, capabilities, forms, uses })
+    rewrite(function, &mut Protector { function, module, capabilities, forms: forms(function), uses })
 }
 
 /// The last operations that may have made a value.
@@ -58,6 +42,34 @@ impl Lattice for Form {
     }
 }
 
+/// The form of each value. A driver may see through copies, and through memory that the kernel itself wrote.
+fn forms(function: &Function) -> Flow<Form> {
+    let (mut forms, mut stored) = (Flow::new(function), FxHashMap::<ArrayId, Form>::default());
+    loop {
+        let before = stored.clone();
+        forms.solve(function, |forms, statement| match statement {
+            Statement::Let(value) => match function.op(*value) {
+                Some((Op::FloatAdd | Op::FloatSub | Op::MultiplyAdd | Op::FusedMultiplyAdd, _)) => forms.raise(*value, &SUM),
+                Some((Op::FloatMul | Op::FloatDiv, _)) => forms.raise(*value, &PRODUCT),
+                Some((Op::FloatNegate | Op::FloatAbs | Op::FloatToFloat(_) | Op::Bitcast(_) | Op::Select, operands)) => {
+                    operands.iter().for_each(|&operand| forms.pass(operand, *value));
+                }
+                _ => {}
+            },
+            Statement::Action(Action { effect: Effect::Write(array), operands, .. }) => {
+                operands.iter().for_each(|&operand| stored.entry(*array).or_default().join(&forms[operand]));
+            }
+            Statement::Action(Action { effect: Effect::Read { array, .. }, results, .. }) => {
+                results.iter().for_each(|&result| forms.raise(result, stored.get(array).unwrap_or(&NEITHER)));
+            }
+            _ => {}
+        });
+        if stored == before {
+            return forms;
+        }
+    }
+}
+
 struct Protector<'a> {
     function: &'a Function,
     module: &'a Module,
@@ -66,111 +78,127 @@ struct Protector<'a> {
     uses: Vec<u32>,
 }
 
+fn opaque(builder: &mut Builder, value: Value) -> Value {
+    builder.op(Op::Opaque, &[value])
+}
+
 impl Protector<'_> {
-    /// Whether the driver does the arithmetic of a type; that of the others is on integers.
-    fn is_native(&self, ty: Type) -> bool {
+    /// Whether the driver does the arithmetic of a value's type; that of the others is on integers.
+    fn is_native(&self, value: Value) -> bool {
+        let ty = self.function.ty(value);
         ty == Type::F32 || (ty == Type::F64 && self.capabilities.f64)
+    }
+
+    fn is_constant(&self, value: Value) -> bool {
+        self.function.constant(value).is_some()
+    }
+
+    /// Whether a value must be hidden from an operation that could be merged with one of `forms`.
+    fn is_exposed(&self, value: Value, forms: Form) -> bool {
+        let form = self.forms[value];
+        !self.module.unsafe_math && ((form.sum && forms.sum) || (form.product && forms.product))
     }
 
     /// The copy of an operand, hidden if it has one of the `forms` or is a constant that drivers take liberties with.
     fn operand(&self, rewriter: &mut Rewriter, value: Value, forms: Form) -> Value {
-        let (ty, form) = (self.function.ty(value), self.forms[value]);
-        let hidden = match self.function.constant(value) {
-            _ if !self.is_native(ty) => false,
-            Some(bits) => !float_value(ty, bits).is_normal(),
-            None => !self.module.unsafe_math && ((form.sum && forms.sum) || (form.product && forms.product)),
+        let is_special = |bits: u64| match self.function.ty(value) {
+            Type::F32 => !f32::from_bits(bits as u32).is_normal(),
+            ty => !float_value(ty, bits).is_normal(),
         };
+        let hidden = self.is_native(value) && self.function.constant(value).map_or(self.is_exposed(value, forms), is_special);
         let copy = rewriter.get(value);
-        if hidden { rewriter.new.op(Op::Opaque, &[copy]) } else { copy }
+        if hidden { opaque(rewriter.new, copy) } else { copy }
     }
 
-    fn has_constant_term(&self, value: Value) -> bool {
-        self.function
-            .op(value)
-            .is_some_and(|(_, operands)| operands.iter().any(|&v| self.function.constant(v).is_some()))
+    /// The copies of the operands of a product or a quotient.
+    fn factors(&self, rewriter: &mut Rewriter, factors: [Value; 2]) -> Values {
+        let op = |value: Value| self.function.op(value);
+        let is_scaled = factors.iter().any(|&factor| self.is_constant(factor));
+        // Drivers know that `sqrt(x) * sqrt(x)` is `x`, and that `exp2(x) * exp2(y)` is `exp2(x + y)`.
+        let are_functions = factors.iter().all(|&factor| matches!(op(factor), Some((Op::Sqrt | Op::Native(_), _))));
+        let copy = |factor: Value| {
+            let (copy, ty) = (rewriter.get(factor), self.function.ty(factor));
+            match rewriter.new.function().op(copy) {
+                _ if are_functions && !self.module.unsafe_math => opaque(rewriter.new, copy),
+                Some((Op::FloatMul, &[a, b])) if self.is_exposed(factor, PRODUCT) => {
+                    let nothing = rewriter.new.float(ty, -0.0);
+                    let nothing = opaque(rewriter.new, nothing);
+                    rewriter.new.op(Op::MultiplyAdd, &[a, b, nothing])
+                }
+                _ => {
+                    // They multiply out `(x + 1) * 2`.
+                    let distributes = is_scaled && op(factor).is_some_and(|(_, terms)| terms.iter().any(|&t| self.is_constant(t)));
+                    self.operand(rewriter, factor, if distributes { EITHER } else { PRODUCT })
+                }
+            }
+        };
+        factors.into_iter().map(copy).collect()
     }
 
-    /// A sum with a product that nothing else uses, as one operation. A shared product keeps one rounding for all.
-    fn fuse(&self, rewriter: &mut Rewriter, op: Op, terms: [Value; 2]) -> Option<Value> {
-        let (position, factors) = [1, 0].into_iter().find_map(|position| match self.function.op(terms[position]) {
+    fn multiply_add(&self, rewriter: &mut Rewriter, [a, b, c]: [Value; 3]) -> Values {
+        // Where the driver splits the operation, the product could cancel against the addend's own terms.
+        let is_product = |term: Value| self.function.op(term).is_some_and(|(_, factors)| factors == [a, b] || factors == [b, a]);
+        let terms = self.function.op(c).map_or(&[][..], |(_, terms)| terms);
+        let cancels = !self.capabilities.fused_multiply_add && terms.iter().any(|&term| term == a || term == b || is_product(term));
+        let mut operands = self.factors(rewriter, [a, b]);
+        operands.push(self.operand(rewriter, c, if cancels { SUM } else { NEITHER }));
+        operands
+    }
+
+    fn sum(&self, rewriter: &mut Rewriter, op: Op, terms: [Value; 2]) -> Value {
+        // A product that is used elsewhere too keeps one rounding for all its uses.
+        let product = [1, 0].into_iter().find_map(|position| match self.function.op(terms[position]) {
             Some((Op::FloatMul, &[a, b])) if self.uses[terms[position].index()] == 1 => Some((position, [a, b])),
             _ => None,
-        })?;
-        let mut operands = self.multiply_add(rewriter, [factors[0], factors[1], terms[1 - position]]);
+        });
+        let forms = if self.module.no_contraction { EITHER } else { SUM };
+        let is_risky = |&position: &usize| self.is_exposed(terms[position], forms) || (op == Op::FloatSub && terms[0] == terms[1]);
+        let (position, mut operands) = match (product.filter(|_| !self.module.no_contraction), (0..2).find(is_risky)) {
+            (Some((position, [a, b])), _) => (position, self.multiply_add(rewriter, [a, b, terms[1 - position]])),
+            (None, Some(position)) => {
+                let one = rewriter.new.float(self.function.ty(terms[0]), 1.0);
+                let term = self.operand(rewriter, terms[position], if self.module.no_contraction { PRODUCT } else { NEITHER });
+                let operands = [term, opaque(rewriter.new, one), self.operand(rewriter, terms[1 - position], forms)];
+                (position, Values::from_slice(&operands))
+            }
+            (None, None) => {
+                let copies = terms.map(|term| self.operand(rewriter, term, NEITHER));
+                return rewriter.new.op(op, &copies);
+            }
+        };
         if op == Op::FloatSub {
             let negated = if position == 1 { 0 } else { 2 };
             operands[negated] = rewriter.new.op(Op::FloatNegate, &[operands[negated]]);
         }
-        Some(rewriter.new.op(Op::MultiplyAdd, &operands))
-    }
-
-    fn multiply_add(&self, rewriter: &mut Rewriter, [a, b, c]: [Value; 3]) -> Values {
-        let is_constant = |value: Value| self.function.constant(value).is_some();
-        let scaled = if is_constant(a) || is_constant(b) { EITHER } else { NEITHER };
-        let factor_forms = |factor: Value| if self.has_constant_term(factor) { scaled } else { PRODUCT };
-        // Where the driver splits the operation, it could cancel against the addend's own terms.
-        let terms = self.function.op(c).map_or(&[][..], |(_, terms)| terms);
-        let cancels = terms.iter().any(|&term| {
-            term == a
-                || term == b
-                || self.function.op(term).is_some_and(|(_, factors)| factors == [a, b] || factors == [b, a])
-        });
-        let addend = match cancels && !self.capabilities.fused_multiply_add {
-            _ if self.function.constant(c) == Some(0) => rewriter.get(c),
-            true => self.operand(rewriter, c, SUM),
-            false => self.operand(rewriter, c, NEITHER),
-        };
-        let factors = [a, b].map(|factor| {
-            let forms = if self.function.op(factor).is_some() { factor_forms(factor) } else { NEITHER };
-            self.operand(rewriter, factor, forms)
-        });
-        Values::from_slice(&[factors[0], factors[1], addend])
+        rewriter.new.op(Op::MultiplyAdd, &operands)
     }
 
     fn protected(&self, rewriter: &mut Rewriter, op: Op, operands: &[Value]) -> Option<Value> {
         use Op::*;
-        let is_constant = |value: Value| self.function.constant(value).is_some();
-        let ty = self.function.ty(*operands.first()?);
-        let mut hide_last = false;
-        let mut copies: Values = match (op, operands) {
-            _ if !self.is_native(ty) => return None,
-            (FloatAdd | FloatSub, &[a, b]) => {
-                if let Some(fused) = (!self.module.no_contraction).then(|| self.fuse(rewriter, op, [a, b])).flatten() {
-                    return Some(fused);
-                }
-                hide_last = op == FloatSub && a == b;
-                let forms = if self.module.no_contraction { EITHER } else { SUM };
-                operands.iter().map(|&term| self.operand(rewriter, term, forms)).collect()
+        let (mut copies, hide_last) = match (op, operands) {
+            _ if !self.is_native(*operands.first()?) => return None,
+            (FloatAdd | FloatSub, &[a, b]) => return Some(self.sum(rewriter, op, [a, b])),
+            (FloatMul, &[a, b]) => (self.factors(rewriter, [a, b]), false),
+            // A division of doubles is exact, which a product with the inverse is not.
+            (FloatDiv, &[a, b]) => {
+                (self.factors(rewriter, [a, b]), a == b || (self.function.ty(b) == Type::F64 && self.is_constant(b)))
             }
-            (FloatMul | FloatDiv, &[a, b]) => {
-                // A division of doubles is exact, which a product with the inverse is not.
-                hide_last = op == FloatDiv && (a == b || (ty == Type::F64 && is_constant(b)));
-                let forms = |x: Value| {
-                    if self.has_constant_term(x) && (is_constant(a) || is_constant(b)) { EITHER } else { PRODUCT }
-                };
-                operands.iter().map(|&factor| self.operand(rewriter, factor, forms(factor))).collect()
-            }
-            (MultiplyAdd | FusedMultiplyAdd, &[a, b, c]) => self.multiply_add(rewriter, [a, b, c]),
+            (MultiplyAdd | FusedMultiplyAdd, &[a, b, c]) => (self.multiply_add(rewriter, [a, b, c]), false),
+            // Drivers move terms from one side of a comparison to the other.
             (FloatEqual | FloatLess | FloatLessEqual, _) => {
-                let compared = |&value: &Value| match self.function.constant(value) {
+                let side = |&value: &Value| match self.function.constant(value) {
                     Some(0) => rewriter.get(value),
                     _ => self.operand(rewriter, value, SUM),
                 };
-                operands.iter().map(compared).collect()
+                (operands.iter().map(side).collect(), false)
             }
             // WGSL would evaluate these itself, and reject an infinite result.
-            (Native(_), _) if operands.iter().all(|&operand| is_constant(operand)) => {
-                hide_last = true;
-                rewriter.get_all(operands)
-            }
-            (FloatToFloat(_), &[narrowed]) if matches!(self.function.op(narrowed), Some((FloatToFloat(_), _))) => {
-                hide_last = true;
-                rewriter.get_all(operands)
-            }
+            (Native(_), _) => (rewriter.get_all(operands), operands.iter().all(|&operand| self.is_constant(operand))),
+            (FloatToFloat(_), &[a]) => (rewriter.get_all(operands), matches!(self.function.op(a), Some((FloatToFloat(_), _)))),
             _ => return None,
         };
         if let Some(last) = copies.last_mut().filter(|_| hide_last) {
-            *last = rewriter.new.op(Opaque, &[*last]);
+            *last = opaque(rewriter.new, *last);
         }
         Some(rewriter.new.op(op, &copies))
     }
@@ -200,10 +228,6 @@ impl Pass for Protector<'_> {
     }
 
     fn send(&mut self, rewriter: &mut Rewriter, jump: &Jump) -> Values {
-        if jump.target == Label::BODY {
-            self.across_call(rewriter, &jump.values)
-        } else {
-            rewriter.get_all(&jump.values)
-        }
+        if jump.target == Label::BODY { self.across_call(rewriter, &jump.values) } else { rewriter.get_all(&jump.values) }
     }
 }

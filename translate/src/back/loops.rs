@@ -16,7 +16,7 @@ use crate::ir::{
 enum Progress {
     /// It ends, or compilers must allow for it not to.
     Safe,
-    /// Its test follows one 32-bit value, so after 2^32 iterations it will never end.
+    /// Its test follows one value that has at most 2^32 states, so after 2^32 iterations it will never end.
     Periodic,
     Unknown,
 }
@@ -108,15 +108,20 @@ impl Induction<'_> {
         if (x != counter && y != counter) || self.varying.contains(&amount) {
             return Progress::Unknown;
         }
-        // An odd step reaches every value, the bound included.
         let leaves_at_bound = match op {
             Equal | SignedLessEqual | UnsignedLessEqual => leaves_if,
             NotEqual | SignedLess | UnsignedLess => !leaves_if,
             _ => return Progress::Unknown,
         };
-        if step == Add && leaves_at_bound && self.function.constant(amount).is_some_and(|amount| amount % 2 == 1) {
+        let (ty, constant) = (self.function.ty(counter), self.function.constant(amount).unwrap_or(0));
+        // The counter rises toward the bound, and ends no further than this.
+        let rises = step == Add && moving == counter && !matches!(op, Equal | NotEqual) && (moving == b) == leaves_if;
+        let furthest = self.function.facts(bound).max.checked_add(self.function.facts(amount).max);
+        let furthest = furthest.filter(|&furthest| rises && furthest <= ty.mask() >> 1);
+        // An odd step reaches every value, the bound included.
+        if (step == Add && leaves_at_bound && constant % 2 == 1) || (furthest.is_some() && constant != 0) {
             Progress::Safe
-        } else if self.function.ty(counter).bits() <= 32 {
+        } else if ty.bits() <= 32 || (furthest.is_some() && op == UnsignedLessEqual && self.function.facts(bound).max >> 32 == 0) {
             Progress::Periodic
         } else {
             Progress::Unknown

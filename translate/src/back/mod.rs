@@ -109,7 +109,7 @@ impl Kernel {
         let mut memory = Memory::new(self, variant, workgroup);
         let mut lower = |function: &Function| -> Result<Function, Diagnostic> {
             let function = loops::guard(memory.lower(function)?);
-            let function = floats::protect(&function, &self.module, &self.capabilities, &memory.arrays);
+            let function = floats::protect(&function, &self.module, &self.capabilities);
             Ok(bounds::clamp_indices(legalise::legalise(&function), &memory.arrays))
         };
         let entry = lower(&entry)?;

@@ -186,6 +186,13 @@ impl Builder {
         if let Some(simpler) = self.bits(b).and_then(|bits| self.simplify_with_constant(op, ty, a, bits)) {
             return Some(simpler);
         }
+        // C combines conditions as integers.
+        if let (And | Or | Xor, Some((extend @ (ZeroExtend(_) | SignExtend(_)), x)), Some((other, y))) = (op, self.as_unary(a), self.as_unary(b))
+            && (extend, Type::Bool, Type::Bool) == (other, self.ty(x), self.ty(y))
+        {
+            let combined = self.op(op, &[x, y]);
+            return Some(self.op(extend, &[combined]));
+        }
         let unsigned = match op {
             SignedDiv => Some(UnsignedDiv),
             SignedRem => Some(UnsignedRem),
