@@ -2,7 +2,11 @@
 
 #![cfg(feature = "opencl-c")]
 
+mod floats;
 mod language;
+mod loops;
+mod memory;
+mod printf;
 
 use std::sync::LazyLock;
 
@@ -19,4 +23,19 @@ fn minimal_queue() -> Queue {
     static CONTEXT: LazyLock<Context> =
         LazyLock::new(|| Context::new(&[Device::best().unwrap().narrowed(Profile::Minimal)]).unwrap());
     CONTEXT.queue()
+}
+
+/// A queue on the best device, and one for each profile of it.
+fn every_queue() -> Vec<Queue> {
+    static CONTEXTS: LazyLock<[Context; 2]> = LazyLock::new(|| {
+        [Profile::Metal, Profile::Dx12]
+            .map(|profile| Context::new(&[Device::best().unwrap().narrowed(profile)]).unwrap())
+    });
+    [queue(), minimal_queue()].into_iter().chain(CONTEXTS.iter().map(Context::queue)).collect()
+}
+
+/// The only kernel of `source`.
+fn kernel(queue: &Queue, source: &str) -> wgcl::Kernel {
+    let program = queue.context().build(source).unwrap_or_else(|error| panic!("{error}"));
+    program.kernel(&program.signatures()[0].name).unwrap()
 }

@@ -10,7 +10,9 @@ use rustc_hash::FxHashMap;
 use super::flow::{Flow, Lattice};
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::Capabilities;
-use crate::ir::{Action, ArrayId, Builder, Effect, Function, Jump, Label, Module, Op, Statement, Type, Value, Values, float_value};
+use crate::ir::{
+    Action, ArrayId, Builder, Effect, Function, Jump, Label, Module, Op, Statement, Type, Value, Values, float_value,
+};
 
 pub(super) fn protect(function: &Function, module: &Module, capabilities: &Capabilities) -> Function {
     let mut uses = vec![0u32; function.values.len()];
@@ -49,9 +51,14 @@ fn forms(function: &Function) -> Flow<Form> {
         let before = stored.clone();
         forms.solve(function, |forms, statement| match statement {
             Statement::Let(value) => match function.op(*value) {
-                Some((Op::FloatAdd | Op::FloatSub | Op::MultiplyAdd | Op::FusedMultiplyAdd, _)) => forms.raise(*value, &SUM),
+                Some((Op::FloatAdd | Op::FloatSub | Op::MultiplyAdd | Op::FusedMultiplyAdd, _)) => {
+                    forms.raise(*value, &SUM)
+                }
                 Some((Op::FloatMul | Op::FloatDiv, _)) => forms.raise(*value, &PRODUCT),
-                Some((Op::FloatNegate | Op::FloatAbs | Op::FloatToFloat(_) | Op::Bitcast(_) | Op::Select, operands)) => {
+                Some((
+                    Op::FloatNegate | Op::FloatAbs | Op::FloatToFloat(_) | Op::Bitcast(_) | Op::Select,
+                    operands,
+                )) => {
                     operands.iter().for_each(|&operand| forms.pass(operand, *value));
                 }
                 _ => {}
@@ -105,7 +112,8 @@ impl Protector<'_> {
             Type::F32 => !f32::from_bits(bits as u32).is_normal(),
             ty => !float_value(ty, bits).is_normal(),
         };
-        let hidden = self.is_native(value) && self.function.constant(value).map_or(self.is_exposed(value, forms), is_special);
+        let hidden =
+            self.is_native(value) && self.function.constant(value).map_or(self.is_exposed(value, forms), is_special);
         let copy = rewriter.get(value);
         if hidden { opaque(rewriter.new, copy) } else { copy }
     }
@@ -127,7 +135,8 @@ impl Protector<'_> {
                 }
                 _ => {
                     // They multiply out `(x + 1) * 2`.
-                    let distributes = is_scaled && op(factor).is_some_and(|(_, terms)| terms.iter().any(|&t| self.is_constant(t)));
+                    let distributes =
+                        is_scaled && op(factor).is_some_and(|(_, terms)| terms.iter().any(|&t| self.is_constant(t)));
                     self.operand(rewriter, factor, if distributes { EITHER } else { PRODUCT })
                 }
             }
@@ -137,9 +146,11 @@ impl Protector<'_> {
 
     fn multiply_add(&self, rewriter: &mut Rewriter, [a, b, c]: [Value; 3]) -> Values {
         // Where the driver splits the operation, the product could cancel against the addend's own terms.
-        let is_product = |term: Value| self.function.op(term).is_some_and(|(_, factors)| factors == [a, b] || factors == [b, a]);
+        let is_product =
+            |term: Value| self.function.op(term).is_some_and(|(_, factors)| factors == [a, b] || factors == [b, a]);
         let terms = self.function.op(c).map_or(&[][..], |(_, terms)| terms);
-        let cancels = !self.capabilities.fused_multiply_add && terms.iter().any(|&term| term == a || term == b || is_product(term));
+        let cancels = !self.capabilities.fused_multiply_add
+            && terms.iter().any(|&term| term == a || term == b || is_product(term));
         let mut operands = self.factors(rewriter, [a, b]);
         operands.push(self.operand(rewriter, c, if cancels { SUM } else { NEITHER }));
         operands
@@ -152,12 +163,14 @@ impl Protector<'_> {
             _ => None,
         });
         let forms = if self.module.no_contraction { EITHER } else { SUM };
-        let is_risky = |&position: &usize| self.is_exposed(terms[position], forms) || (op == Op::FloatSub && terms[0] == terms[1]);
+        let is_risky =
+            |&position: &usize| self.is_exposed(terms[position], forms) || (op == Op::FloatSub && terms[0] == terms[1]);
         let (position, mut operands) = match (product.filter(|_| !self.module.no_contraction), (0..2).find(is_risky)) {
             (Some((position, [a, b])), _) => (position, self.multiply_add(rewriter, [a, b, terms[1 - position]])),
             (None, Some(position)) => {
                 let one = rewriter.new.float(self.function.ty(terms[0]), 1.0);
-                let term = self.operand(rewriter, terms[position], if self.module.no_contraction { PRODUCT } else { NEITHER });
+                let term =
+                    self.operand(rewriter, terms[position], if self.module.no_contraction { PRODUCT } else { NEITHER });
                 let operands = [term, opaque(rewriter.new, one), self.operand(rewriter, terms[1 - position], forms)];
                 (position, Values::from_slice(&operands))
             }
@@ -194,7 +207,9 @@ impl Protector<'_> {
             }
             // WGSL would evaluate these itself, and reject an infinite result.
             (Native(_), _) => (rewriter.get_all(operands), operands.iter().all(|&operand| self.is_constant(operand))),
-            (FloatToFloat(_), &[a]) => (rewriter.get_all(operands), matches!(self.function.op(a), Some((FloatToFloat(_), _)))),
+            (FloatToFloat(_), &[a]) => {
+                (rewriter.get_all(operands), matches!(self.function.op(a), Some((FloatToFloat(_), _))))
+            }
             _ => return None,
         };
         if let Some(last) = copies.last_mut().filter(|_| hide_last) {
@@ -228,6 +243,10 @@ impl Pass for Protector<'_> {
     }
 
     fn send(&mut self, rewriter: &mut Rewriter, jump: &Jump) -> Values {
-        if jump.target == Label::BODY { self.across_call(rewriter, &jump.values) } else { rewriter.get_all(&jump.values) }
+        if jump.target == Label::BODY {
+            self.across_call(rewriter, &jump.values)
+        } else {
+            rewriter.get_all(&jump.values)
+        }
     }
 }

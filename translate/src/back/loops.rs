@@ -121,7 +121,9 @@ impl Induction<'_> {
         // An odd step reaches every value, the bound included.
         if (step == Add && leaves_at_bound && constant % 2 == 1) || (furthest.is_some() && constant != 0) {
             Progress::Safe
-        } else if ty.bits() <= 32 || (furthest.is_some() && op == UnsignedLessEqual && self.function.facts(bound).max >> 32 == 0) {
+        } else if ty.bits() <= 32
+            || (furthest.is_some() && op == UnsignedLessEqual && self.function.facts(bound).max >> 32 == 0)
+        {
             Progress::Periodic
         } else {
             Progress::Unknown

@@ -25,6 +25,13 @@ impl Builder {
             [a] if op == Op::Truncate(ty) => self.simplify_truncate(ty, a),
             [a] => self.simplify_unary(op, ty, a),
             [condition, a, b] if op == Op::Select => self.simplify_select(ty, condition, a, b),
+            [a, b, c] if matches!(op, Op::MultiplyAdd | Op::FusedMultiplyAdd) => {
+                let is_unit = |value: Value| self.bits(value).is_some_and(|bits| float_value(ty, bits).abs() == 1.0);
+                (is_unit(a) || is_unit(b)).then(|| {
+                    let product = self.op(Op::FloatMul, &[a, b]);
+                    self.op(Op::FloatAdd, &[product, c])
+                })
+            }
             _ => None,
         };
         self.depth -= 1;
@@ -94,6 +101,7 @@ impl Builder {
         let ty = self.ty(a);
         match (op, self.bits(b).map(|bits| float_value(ty, bits))) {
             (Op::FloatMul | Op::FloatDiv, Some(1.0)) => Some(a),
+            (Op::FloatMul | Op::FloatDiv, Some(-1.0)) => Some(self.op(Op::FloatNegate, &[a])),
             (Op::FloatDiv, Some(divisor)) => {
                 let inverse = float_bits(ty, 1.0 / divisor);
                 let is_power_of_two = divisor.to_bits() << 12 == 0;
@@ -187,7 +195,8 @@ impl Builder {
             return Some(simpler);
         }
         // C combines conditions as integers.
-        if let (And | Or | Xor, Some((extend @ (ZeroExtend(_) | SignExtend(_)), x)), Some((other, y))) = (op, self.as_unary(a), self.as_unary(b))
+        if let (And | Or | Xor, Some((extend @ (ZeroExtend(_) | SignExtend(_)), x)), Some((other, y))) =
+            (op, self.as_unary(a), self.as_unary(b))
             && (extend, Type::Bool, Type::Bool) == (other, self.ty(x), self.ty(y))
         {
             let combined = self.op(op, &[x, y]);

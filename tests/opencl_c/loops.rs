@@ -1,0 +1,116 @@
+//! Long loops, and control flow that WGSL cannot say directly.
+
+use std::fmt::Write;
+
+use wgcl::{Error, Grid};
+
+use crate::{every_queue, kernel, queue};
+
+const STEPS: &str = "
+    kernel void steps(global uint *out, uint outer, uint inner) {
+        uint x = get_global_id(0);
+        for (uint i = 0; i < outer; i++) {
+            for (uint j = 0; j < inner; j++) x = x * 5 + j;
+            if (i == outer - 1 && get_global_id(0) == 1) { out[1] = x; return; }
+        }
+        out[get_global_id(0)] = x;
+    }";
+
+#[test]
+fn a_long_loop_is_right_or_an_error_that_says_why() {
+    let queue = queue();
+    let (steps, cap) = (kernel(&queue, STEPS), queue.device().capabilities().loop_iteration_cap);
+    for (outer, inner) in [(1u32, 60_000u32), (1, 100_000), (400, 400), (3, 5)] {
+        let out = queue.context().buffer::<u32>(2).unwrap();
+        let outcome = queue.launch(&steps, 2, (&out, outer, inner)).unwrap().wait();
+        let expected =
+            [0u32, 1].map(|x| (0..outer * inner).fold(x, |x, step| x.wrapping_mul(5).wrapping_add(step % inner)));
+        match outcome {
+            Err(Error::KernelFault { reason, .. }) if cap.is_some_and(|cap| outer * inner > cap) => {
+                assert!(reason.contains("loop iterations"), "{reason}");
+            }
+            outcome => assert_eq!(outcome.and_then(|()| queue.read(&out)).unwrap(), expected),
+        }
+    }
+}
+
+#[test]
+fn guarded_loops_run_to_their_own_end() {
+    let source = "
+        kernel void collatz(global ulong *out, uint stride) {
+            ulong count = 0;
+            for (ulong x = 27; x != 1; x = x % 2 ? 3 * x + 1 : x / 2) count++;
+            out[0] = count;
+            for (uint i = 0xFFFFFFF0; i != 8; i += stride) out[1]++;
+            for (size_t i = get_global_id(0); i < 100; i += stride) out[2] += i;
+        }";
+    for queue in every_queue() {
+        let out = queue.context().buffer::<u64>(3).unwrap();
+        queue.launch(&kernel(&queue, source), 1, (&out, 4u32)).unwrap();
+        assert_eq!(queue.read(&out).unwrap(), [111, 6, 1200]);
+    }
+}
+
+#[test]
+fn variables_trade_places_in_a_loop() {
+    let source = "
+        kernel void rotate3(global int *out, int n) {
+            int a = 1, b = 2, c = 3;
+            for (int i = 0; i < n; i++) { int t = a; a = b; b = c; c = t; if (i == 1) continue; out[3] += a; }
+            out[0] = a, out[1] = b, out[2] = c;
+        }";
+    let queue = queue();
+    let out = queue.context().buffer::<i32>(4).unwrap();
+    queue.launch(&kernel(&queue, source), 1, (&out, 4i32)).unwrap();
+    assert_eq!(queue.read(&out).unwrap(), [2, 3, 1, 5]);
+}
+
+#[test]
+fn chains_may_be_longer_than_wgsl_can_nest() {
+    const ARMS: i32 = 140;
+    let (mut chain, mut returns, mut cases) = (String::new(), String::new(), String::new());
+    for arm in 0..ARMS {
+        let _ = write!(chain, "if (x == {arm}) {{ out[0] = {}; y = {arm}; }} else ", 3 * arm);
+        let _ = write!(returns, "if (x == {arm}) return *p + {arm};");
+        let _ = write!(cases, "case {arm}: out[2] = {}; break;", 5 * arm);
+    }
+    let source = format!(
+        "int pick(int x, global int *p) {{ {returns} return -1; }}
+         kernel void chains(global int *out) {{
+             int x = get_global_id(0), y = -1;
+             out += 4 * x;
+             {chain} out[0] = -1;
+             out[1] = pick(x, out);
+             switch (x) {{ {cases} default: out[2] = -1; }}
+             out[3] = y;
+         }}"
+    );
+    let queue = queue();
+    let out = queue.context().buffer::<i32>(4 * (ARMS as usize + 1)).unwrap();
+    queue.launch(&kernel(&queue, &source), ARMS as usize + 1, (&out,)).unwrap();
+    let expected: Vec<i32> = (0..ARMS).flat_map(|x| [3 * x, 4 * x, 5 * x, x]).chain([-1; 4]).collect();
+    assert_eq!(queue.read(&out).unwrap(), expected);
+}
+
+#[test]
+fn barriers_work_in_loops_and_helpers_that_return_early() {
+    let source = "
+        int exchange(local int *shared, int value, int skip) {
+            if (skip) return value;
+            shared[get_local_id(0)] = value;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            value = shared[(get_local_id(0) + 1) % get_local_size(0)];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            return value;
+        }
+        kernel void pass_around(global int *out, int rounds) {
+            local int shared[24];
+            int value = get_local_id(0);
+            for (int round = 0; round < rounds; round++) value = exchange(shared, value, round == 2);
+            out[get_global_id(0)] = value;
+        }";
+    let queue = queue();
+    let out = queue.context().buffer::<i32>(48).unwrap();
+    queue.launch(&kernel(&queue, source), Grid::new([48]).local([24]), (&out, 6i32)).unwrap();
+    assert_eq!(queue.read(&out).unwrap(), (0..48).map(|id| (id + 5) % 24).collect::<Vec<i32>>());
+}

@@ -1,0 +1,170 @@
+//! Pointers and memory, under every profile.
+
+use wgcl::{Grid, Local, Null};
+
+use crate::{every_queue, kernel, queue};
+
+#[test]
+fn narrow_stores_leave_their_neighbours_alone() {
+    let source = "
+        kernel void narrow(global uchar *bytes, global short *shorts, global uchar *flag) {
+            size_t id = get_global_id(0);
+            bytes[id] = 'a' + id;
+            shorts[id] = -shorts[id];
+            flag[1] = 0x5A;
+        }";
+    for queue in every_queue() {
+        let [bytes, flag] = [(); 2].map(|()| queue.upload(&[0xFFu8; 8]).unwrap());
+        let shorts = queue.upload(&[1i16, -2, 3, -4, 5, -6]).unwrap();
+        queue.launch(&kernel(&queue, source), 5, (&bytes, &shorts, &flag)).unwrap();
+        assert_eq!(queue.read(&bytes).unwrap(), b"abcde\xFF\xFF\xFF");
+        assert_eq!(queue.read(&shorts).unwrap(), [-1, 2, -3, 4, -5, -6]);
+        assert_eq!(queue.read(&flag).unwrap()[..4], [0xFF, 0x5A, 0xFF, 0xFF]);
+    }
+}
+
+#[test]
+fn casts_see_the_same_bytes() {
+    let source = "
+        typedef struct { uint first, second; } Pair;
+        typedef struct __attribute__((packed)) { uchar tag; ulong value; } Packed;
+        kernel void casts(global const uchar *in, global ulong *out, global Packed *packed, int one) {
+            out[0] = *(global const uint *)((global const uchar *)(global const Pair *)in + 4);
+            out[1] = ((global const ushort8 *)in)->s7;
+            out[2] = ((global const Packed *)in)[one - 1].value;
+            out[3] = as_ulong(vload8(0, in + 3 * one));
+            packed[one].value = *(global const ulong *)in;
+        }";
+    for queue in every_queue() {
+        let bytes: Vec<u8> = (0..16).collect();
+        let (out, packed) = (queue.context().buffer::<u64>(4).unwrap(), queue.upload(&[0xFFu8; 27]).unwrap());
+        queue.launch(&kernel(&queue, source), 1, (&queue.upload(&bytes).unwrap(), &out, &packed, 1i32)).unwrap();
+        assert_eq!(queue.read(&out).unwrap(), [0x07060504, 0x0F0E, 0x0807060504030201, 0x0A09080706050403]);
+        assert_eq!(queue.read(&packed).unwrap(), [&[0xFF; 10], &bytes[..8], &[0xFF; 9]].concat());
+    }
+}
+
+#[test]
+fn arguments_may_overlap_at_any_offset() {
+    let source = "
+        kernel void overlap(global float *a, global float *b, global int *distance) {
+            a[1] = 10;
+            float4 copied = *(global float4 *)b;
+            b[0] = 20;
+            a[0] = a[1] + copied.x + copied.w;
+            *distance = a + 1 == b && a < b ? b - a : -1;
+        }";
+    for queue in every_queue() {
+        let (all, distance) =
+            (queue.upload(&[0.0f32, 1.0, 2.0, 3.0, 4.0, 5.0]).unwrap(), queue.upload(&[0i32]).unwrap());
+        queue
+            .launch(&kernel(&queue, source), 1, (&all.slice(1..).unwrap(), &all.slice(2..).unwrap(), &distance))
+            .unwrap();
+        assert_eq!(queue.read(&all).unwrap(), [0.0, 35.0, 20.0, 3.0, 4.0, 5.0]);
+        assert_eq!(queue.read(&distance).unwrap(), [1]);
+    }
+}
+
+#[test]
+fn pointers_are_chosen_at_run_time_and_may_be_null() {
+    let source = "
+        kernel void choose(global int *a, global int *b, global const int *optional, int rounds) {
+            global int *from = a, *to = b, *found = 0;
+            for (int round = 0; round < rounds; round++) {
+                *to = *from + (optional ? *optional : 1);
+                if (*to == 3) found = to;
+                global int *t = from; from = to; to = t;
+            }
+            if (found) found[1] = 7;
+            for (global int *p = a + 3; p >= a; p--) b[2] += 1;
+        }";
+    for queue in every_queue() {
+        let (choose, ten) = (kernel(&queue, source), queue.upload(&[10i32]).unwrap());
+        let [a, b, c, d] = [(); 4].map(|()| queue.context().buffer::<i32>(4).unwrap());
+        queue.launch(&choose, 1, (&a, &b, Null, 4i32)).unwrap();
+        queue.launch(&choose, 1, (&c, &d, &ten, 3i32)).unwrap();
+        let results = [a, b, c, d].map(|buffer| queue.read(&buffer).unwrap());
+        assert_eq!(results, [[4, 0, 0, 0], [3, 7, 4, 0], [20, 0, 0, 0], [30, 0, 4, 0]]);
+    }
+}
+
+#[test]
+fn structs_arrive_by_value_and_tables_hold_pointers() {
+    let source = "
+        typedef struct { char small; short middle; float weights[3]; long large; } Settings;
+        constant short primes[] = {2, 3, 5, 7}, squares[] = {0, 1, 4, 9};
+        constant short *constant tables[] = {primes, squares + 1};
+        kernel void look_up(Settings settings, global long *out) {
+            size_t id = get_global_id(0);
+            out[id] = settings.large + settings.small * settings.middle + (long)settings.weights[id] + tables[id & 1][id];
+        }";
+    let weights = [100.0f32, 200.0, 300.0].map(f32::to_bits);
+    let settings = [1000 << 16 | 0xFE, weights[0], weights[1], weights[2], 0, 1];
+    for queue in every_queue() {
+        let out = queue.context().buffer::<i64>(3).unwrap();
+        queue.launch(&kernel(&queue, source), 3, (settings, &out)).unwrap();
+        assert_eq!(queue.read(&out).unwrap(), [102, 204, 305].map(|rest| (1 << 32) - 2000 + rest));
+    }
+}
+
+#[test]
+fn atomics_share_a_buffer_with_each_other_and_with_plain_accesses() {
+    let source = "
+        kernel void tally(global int *words) {
+            int id = get_global_id(0);
+            atomic_min(words, 5 - id);
+            atomic_max((global uint *)words + 1, (uint)(5 - id));
+            int seen;
+            do seen = *(volatile global int *)(words + 2);
+            while (atomic_cmpxchg(words + 2, seen, as_int(as_float(seen) + 0.5f)) != seen);
+            if (id < 3) ((global uchar *)(words + 3))[id] = id + 1;
+        }";
+    for queue in every_queue() {
+        let words = queue.context().buffer::<i32>(4).unwrap();
+        queue.launch(&kernel(&queue, source), 100, (&words,)).unwrap();
+        assert_eq!(queue.read(&words).unwrap(), [-94, -1, 50f32.to_bits() as i32, 0x030201]);
+    }
+}
+
+#[test]
+fn local_memory_starts_as_zeros() {
+    let source = "
+        kernel void peek(global int *out, local int *given, int limit) {
+            local int whole[16], partly[16], conditional[16], large[2000];
+            int id = get_local_id(0);
+            out += 5 * get_global_id(0);
+            whole[id] = 1;
+            partly[id / 2] = 1;
+            if (id < limit) conditional[id] = 1;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[0] = whole[15 - id], out[1] = partly[id], out[2] = conditional[id], out[3] = given[id], out[4] = large[1999 - id];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            whole[id] = partly[id] = conditional[id] = given[id] = large[1999 - id] = -1;
+        }";
+    let queue = queue();
+    let out = queue.context().buffer::<i32>(5 * 16 * 40).unwrap();
+    queue
+        .launch(&kernel(&queue, source), Grid::new([16 * 40]).local([16]), (&out, Local::of::<i32>(16), 3i32))
+        .unwrap();
+    let expected = (0..16 * 40).flat_map(|id| [1, i32::from(id % 16 < 8), i32::from(id % 16 < 3), 0, 0]);
+    assert_eq!(queue.read(&out).unwrap(), expected.collect::<Vec<_>>());
+}
+
+#[test]
+fn wild_indices_stay_inside_their_arrays() {
+    let source = "
+        kernel void wild(global int *out, int far) {
+            local int before[4], middle[4], after[4];
+            int id = get_local_id(0), own[4] = {0}, other[4] = {0};
+            before[id] = after[id] = other[id] = 1;
+            for (int i = -far; i < far; i += far / 50) middle[i] = own[i] = 9;
+            for (int i = 0; i < 300; i++) if (i >= id) middle[i - 7] = own[id + i] = 9;
+            if (far == 0) middle[1000] = own[-1] = 9;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[id] = before[id] + after[id] + other[id] + (own[id] + middle[id] == 18);
+        }";
+    let queue = queue();
+    let out = queue.context().buffer::<i32>(4).unwrap();
+    queue.launch(&kernel(&queue, source), Grid::new([4]).local([4]), (&out, 500_000_000i32)).unwrap();
+    assert!(queue.read(&out).unwrap().iter().all(|sum| (3..=4).contains(sum)));
+}

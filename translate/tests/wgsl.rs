@@ -1,0 +1,197 @@
+//! What the printed WGSL looks like, since speed depends on it; and what is refused. No device is needed.
+
+#![cfg(feature = "opencl-c")]
+
+use std::fmt::Write;
+
+use naga::valid::{ValidationFlags, Validator};
+use wgcl_translate::signature::{Access, ParameterKind};
+use wgcl_translate::variant::{ArgumentShape, Offset, Placement, Usage};
+use wgcl_translate::{Capabilities, Options, Profile, Program, Source, Variant, build};
+
+fn program(source: &str, capabilities: &Capabilities) -> Result<Program, String> {
+    build(&Source::new("test.cl", source), &[], &Options::default(), capabilities).map_err(|error| error.to_string())
+}
+
+/// The valid WGSL of the first kernel, for separate buffers and, unless it says otherwise, groups of 64.
+fn translate(source: &str, capabilities: &Capabilities) -> Result<String, String> {
+    let program = program(source, capabilities)?;
+    let (signature, usage) = (&program.signatures()[0], program.usage(0).map_err(|error| error.to_string())?);
+    let shapes = signature.parameters.iter().zip(0..).map(|(parameter, root)| match parameter.kind {
+        ParameterKind::Value(_) => ArgumentShape::Value,
+        _ => ArgumentShape::Buffer(Placement { root, offset: Offset::Zero }),
+    });
+    let variant = Variant {
+        local_size: signature.required_local_size.unwrap_or([64, 1, 1]),
+        ragged: false,
+        offset: false,
+        arguments: shapes.collect(),
+        writable_roots: usage.access.iter().map(|access| access.is_some_and(Access::writes)).collect(),
+    };
+    let wgsl = program.translate(0, &variant).map_err(|error| error.to_string())?.wgsl;
+    let module = naga::front::wgsl::parse_str(&wgsl).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&wgsl)));
+    let valid = Validator::new(ValidationFlags::all(), naga::valid::Capabilities::all()).validate(&module);
+    valid.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&wgsl)));
+    Ok(wgsl)
+}
+
+#[track_caller]
+fn assert_prints(source: &str, present: &[&str], absent: &[&str]) {
+    let wgsl = translate(source, &Capabilities::desktop()).unwrap();
+    present.iter().for_each(|text| assert!(wgsl.contains(text), "no `{text}` in:\n{wgsl}"));
+    absent.iter().for_each(|text| assert!(!wgsl.contains(text), "`{text}` in:\n{wgsl}"));
+}
+
+#[track_caller]
+fn assert_refused(source: &str, reason: &str) {
+    let error = translate(source, &Capabilities::minimal()).unwrap_err();
+    assert!(error.contains(reason) && error.contains("test.cl:"), "{error}");
+}
+
+#[test]
+fn index_arithmetic_is_32_bit_and_casts_cost_nothing() {
+    let source = "kernel void axpy(float a, global const float *x, global char *y, long offset, long stride) {
+        size_t i = get_global_id(0);
+        ((global float *)(y + offset))[i * stride] += a * x[i / 3];
+    }";
+    assert_prints(source, &["x_0: array<f32>", "y_0: array<f32>", "fma("], &["u64", "args.zero"]);
+}
+
+#[test]
+fn neighbouring_accesses_become_one() {
+    let source = "kernel void swap(global const float *in, global float *out) {
+        size_t i = get_global_id(0);
+        vstore4(vload4(i, in).wzyx, i, out);
+    }";
+    assert_prints(source, &["in_0: array<vec4<f32>>", "out_0: array<vec4<f32>>"], &[]);
+    let source = "kernel void invert(global uchar *pixels) {
+        for (int channel = 0; channel < 4; channel++) pixels[4 * get_global_id(0) + channel] ^= 255;
+    }";
+    assert_prints(source, &["array<u32>"], &["atomic"]);
+}
+
+#[test]
+fn a_buffer_that_is_only_read_gets_a_wide_and_a_narrow_view() {
+    let source = "kernel void both(global const float *in, global float4 *out, int i) { *out = ((global float4 *)in)[i] * in[i]; }";
+    assert_prints(source, &["read> in_0: array<vec4<f32>>", "read> in_1: array<f32>"], &[]);
+}
+
+#[test]
+fn small_arrays_become_values() {
+    let source = "
+        constant float weights[4] = {1, 3, 3, 1};
+        void add(float *sums, float x) { for (int i = 0; i < 4; i++) sums[i] += weights[i] * x; }
+        kernel void sums(global float *data, int n) {
+            float sums[8][4] = {{0}};
+            for (int k = 0; k < n; k++) for (int row = 0; row < 8; row++) add(sums[row], data[8 * k + row]);
+            for (int i = 0; i < 32; i++) data[i] = sums[i / 4][i % 4];
+        }";
+    assert_prints(source, &["3.0f"], &["array<f32, ", "constants"]);
+}
+
+#[test]
+fn only_unproved_indices_are_clamped() {
+    let source = "kernel void reduce(global float *data, int far) {
+        local float tile[128];
+        int id = get_local_id(0);
+        for (int i = id; i < 128; i += 64) tile[i] = data[i];
+        #pragma unroll 1
+        for (int reach = 64; reach > 0; reach /= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (id < reach) tile[id] += tile[id + reach];
+        }
+        if (id >= 1) data[id] = tile[id - 1 + FAR];
+    }";
+    assert_prints(&source.replace("FAR", "0"), &[], &["min("]);
+    assert_prints(&source.replace("FAR", "far"), &["min("], &[]);
+    assert_prints(&source.replace("FAR", "66"), &["min("], &[]);
+}
+
+#[test]
+fn only_loops_that_may_not_end_count_their_iterations() {
+    let with = |header: &str| format!("kernel void k(global int *out, int n) {{ for ({header}) out[i] += 1; }}");
+    for header in ["int i = 0; i < n; i++", "int i = n; i > 0; i--", "size_t i = get_local_id(0); i < 9999; i += 64"] {
+        assert_prints(&with(header), &[], &["iterations"]);
+    }
+    for header in ["uint i = 0; i <= n; i++", "uint i = 0; i != n; i += 2", "int i = 0; i < 9; i += n", "int i = 0;;"] {
+        assert_prints(&with(header), &["iterations"], &[]);
+    }
+}
+
+#[test]
+fn any_name_is_safe_and_is_kept() {
+    let source = "
+        float fn(float let) { for (int i = 0; i < 40; i++) let = let * let + i; return let; }
+        kernel void main(global float *args, global long *u64_add, float loop, int __a, int _, int a_0, int a) {
+            local float f32[4];
+            float var = f32[__a] * loop, vec4 = fn(var) + var;
+            args[_ + a + a_0] = vec4 * vec4 - var;
+            u64_add[a] += a_0;
+        }";
+    assert_prints(source, &["fn main_0", "args_0", "args.loop_0", "f32_0", "let var_0"], &[]);
+    for profile in Profile::ALL {
+        translate(source, &Capabilities::desktop().narrowed(profile)).unwrap();
+    }
+}
+
+#[test]
+fn constants_that_wgsl_rejects_are_no_error_in_code_that_never_runs() {
+    let source = "kernel void k(global int *out, global float *real, int never) {
+        int zero = 0, small[2] = {never, 2};
+        if (never) { out[0] = never / zero + 1 % zero + (never << 40) + small[never] + small[5]; real[0] = *real / zero + 1e30f * 1e30f; }
+    }";
+    assert_prints(source, &[], &["/ 0"]);
+}
+
+#[test]
+fn usage_follows_the_pointers() {
+    let source =
+        "kernel void k(global int *a, global int *b, global int *c, global int *unused, global int *both, int i) {
+        local int shared[10];
+        global int *sources[2] = {a, b};
+        shared[i] = *sources[i];
+        *c = shared[0] + (unused != 0);
+        atomic_inc(both);
+    }";
+    let (read, write) = (Some(Access::Read), Some(Access::Write));
+    let access = vec![read, read, write, None, Some(Access::ReadWrite), None];
+    let expected = Usage { access, observes_groups: true, local_memory_bytes: 40, private_memory_bytes: 16 };
+    assert_eq!(program(source, &Capabilities::minimal()).unwrap().usage(0).unwrap(), &expected);
+}
+
+#[test]
+fn pointers_from_outside_the_launch_are_refused() {
+    let reason = "the buffer that it points into is unknown";
+    assert_refused("struct N { global int *p; }; kernel void k(global struct N *n) { *n->p = 1; }", reason);
+    assert_refused("kernel void k(global int *out, ulong address) { *out = *(global int *)address; }", reason);
+    assert_refused("kernel void k(global long *a, int i) { *(i ? a : (global long *)a[1]) = 1; }", reason);
+}
+
+#[test]
+fn limits_are_refused_by_name() {
+    assert_refused(
+        "kernel void k(global int *a) { local int t[5000]; t[*a] = 1; *a = t[1]; }",
+        "20000 bytes of local memory",
+    );
+    assert_refused("kernel void k(global int *a) { int t[1 << 20]; t[*a] = 1; *a = t[1]; }", "bytes of private memory");
+    let (parameters, stores): (Vec<_>, String) =
+        (0..9).map(|i| (format!("global int *p{i}"), format!("*p{i} = 1;"))).unzip();
+    assert_refused(&format!("kernel void k({}) {{ {stores} }}", parameters.join(", ")), "needs 9 buffer bindings");
+
+    let mut doubling = "void f0(global int *p) { *p = *p * 3 + 1; }".to_owned();
+    for level in 1..40 {
+        let _ = write!(doubling, "void f{level}(global int *p) {{ f{0}(p); f{0}(p); }}", level - 1);
+    }
+    assert_refused(&(doubling + "kernel void k(global int *p) { f39(p); }"), "too large");
+}
+
+#[test]
+fn the_output_grows_in_step_with_the_source() {
+    let lines = |count: usize| {
+        let step = |i: usize| format!("if (x & {i}) {{ int t{i} = out[{i}]; x += t{i}; if (t{i} == 7) break; }}\n");
+        let body: String = (1..=count).map(step).collect();
+        let source = format!("kernel void k(global int *out, int x) {{ while (x < 99) {{ {body} }} *out = x; }}");
+        translate(&source, &Capabilities::desktop()).unwrap().lines().count()
+    };
+    assert!(lines(500) <= 11 * lines(50));
+}
