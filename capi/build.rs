@@ -8,6 +8,8 @@ fn main() {
     let is = |key: &str, value: &str| std::env::var(key).is_ok_and(|actual| actual == value);
     if is("CARGO_CFG_TARGET_VENDOR", "apple") {
         println!("cargo::rustc-link-arg-cdylib=-Wl,-install_name,@rpath/libwgcl_opencl.dylib");
+        // The version of Apple's OpenCL framework, so that this library can stand in for it.
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-compatibility_version,1.0.0,-current_version,1.0.0");
     } else if is("CARGO_CFG_TARGET_FAMILY", "unix") {
         println!("cargo::rustc-link-arg-cdylib=-Wl,-Bsymbolic-functions,-soname,libwgcl_opencl.so");
         // Each device has a thread that runs this library's code, so `dlclose` must leave it mapped.

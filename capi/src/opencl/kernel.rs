@@ -142,9 +142,10 @@ pub(super) fn info(kernel: Handle<Kernel>, name: cl_kernel_info) -> Result<Info>
     })
 }
 
-/// These are always known, whether or not the program was built with `-cl-kernel-arg-info`.
 pub(super) fn argument_info(kernel: Handle<Kernel>, index: cl_uint, name: cl_kernel_arg_info) -> Result<Info> {
     let parameter = kernel.parameter(index)?;
+    let available = kernel.program.has_argument_info();
+    ensure!(available, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program was built without -cl-kernel-arg-info");
     Ok(match name {
         CL_KERNEL_ARG_NAME => Info::text(&parameter.name),
         CL_KERNEL_ARG_TYPE_NAME => Info::text(&parameter.type_name),
@@ -162,8 +163,9 @@ pub(super) fn argument_info(kernel: Handle<Kernel>, index: cl_uint, name: cl_ker
         }),
         CL_KERNEL_ARG_TYPE_QUALIFIER => {
             let given = parameter.qualifiers;
-            let bit = |present: bool, bit| if present { bit } else { CL_KERNEL_ARG_TYPE_NONE };
-            Info::of::<cl_kernel_arg_type_qualifier>(
+            let bit = |present: bool, bit: cl_uint| if present { bit.into() } else { 0 };
+            // The headers make this type 64 bits wide; opencl-sys has it as 32.
+            Info::of::<cl_bitfield>(
                 bit(given.constant, CL_KERNEL_ARG_TYPE_CONST)
                     | bit(given.restrict, CL_KERNEL_ARG_TYPE_RESTRICT)
                     | bit(given.volatile, CL_KERNEL_ARG_TYPE_VOLATILE),

@@ -60,12 +60,19 @@ impl Program {
     /// The devices that have an executable, each with it. There is at least one.
     pub fn executables(&self) -> Result<Vec<(Handle<Device>, wgcl::Program)>> {
         let executable = |(device, build): (&Handle<Device>, &Build)| {
-            let built = build.runtime.clone().filter(|_| build.status == CL_BUILD_SUCCESS);
+            // A binary of an executable has been built once, and programs rely on not having to build it again.
+            let built = build.runtime.clone().filter(|_| build.status != CL_BUILD_IN_PROGRESS);
             Some((device.clone(), built.filter(|program| program.kind() == ProgramKind::Executable)?))
         };
         let executables: Vec<_> = self.devices.iter().zip(&*self.builds.lock()).filter_map(executable).collect();
         ensure!(!executables.is_empty(), CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
         Ok(executables)
+    }
+
+    /// Whether its kernels tell about their arguments, which one built from source must have been asked to do.
+    pub fn has_argument_info(&self) -> bool {
+        let asks = |build: &Build| build.options.split_whitespace().any(|option| option == "-cl-kernel-arg-info");
+        !matches!(self.origin, Origin::Source(_)) || self.builds.lock().iter().any(asks)
     }
 
     fn binaries(&self) -> Vec<Vec<u8>> {
