@@ -116,3 +116,42 @@ impl Errors {
         (self.squared_errors / self.squared_values.max(f64::MIN_POSITIVE)).sqrt()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Counting {
+        calls: u32,
+        result: f64,
+    }
+
+    impl Trial for Counting {
+        fn call(&mut self) -> Result<()> {
+            self.calls += 1;
+            Ok(())
+        }
+
+        fn finish(&mut self) -> Result<()> {
+            Ok(())
+        }
+
+        fn check(&mut self) -> Result<f64> {
+            let mut errors = Errors::default();
+            errors.compare(self.result, 4.0, 1.0).map(|()| errors.relative())
+        }
+    }
+
+    #[test]
+    fn only_a_right_result_is_timed() {
+        let method = Method { runs: 3, run_milliseconds: 0 };
+        for result in [6.0, f64::NAN] {
+            let mut wrong = Counting { calls: 0, result };
+            assert!(method.measure(&mut wrong).is_err());
+            assert_eq!(wrong.calls, 1);
+        }
+        let mut right = Counting { calls: 0, result: 5.0 };
+        assert_eq!(method.measure(&mut right).unwrap().error, 0.25);
+        assert!(right.calls >= 3);
+    }
+}

@@ -146,3 +146,35 @@ impl Operand {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use crate::bench::blas::element::Element;
+    use crate::bench::blas::problem::Problem;
+    use crate::bench::blas::routine::ROUTINES;
+
+    /// Rates rest on the count of entries, and the C libraries' safety on the size of the buffer.
+    #[test]
+    fn stored_entries_are_counted_and_lie_apart_within_the_buffer() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for routine in ROUTINES.iter().cycle().take(20 * ROUTINES.len()) {
+            let problem = Problem {
+                row_major: random.bool(),
+                transpose_a: random.bool(),
+                lower: random.bool(),
+                offset: random.usize(..4),
+                increment: random.usize(1..4),
+                ..Problem::new(routine, Element::Z, [(); 3].map(|()| random.usize(1..12)))
+            };
+            for operand in routine.slots().map(|slot| problem.operand(slot)) {
+                let entries =
+                    (0..operand.rows).flat_map(|row| operand.stored_columns(row).map(move |column| (row, column)));
+                let indices: BTreeSet<_> = entries.map(|(row, column)| operand.index(row, column)).collect();
+                assert_eq!(indices.len(), operand.entries(), "{problem}");
+                assert!(indices.last().unwrap() * operand.element.bytes() < operand.buffer_bytes(), "{problem}");
+            }
+        }
+    }
+}

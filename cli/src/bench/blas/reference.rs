@@ -254,3 +254,34 @@ impl Reference<'_> {
         self.samples(slot).into_iter().enumerate().map(probe).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bench::blas::element::Element;
+    use crate::bench::blas::routine::Routine;
+
+    /// Whether the probes pass a product that is summed in f32 from factors rounded to `digits` bits.
+    fn passes_with_digits(k: usize, digits: u32) -> bool {
+        let problem = Problem {
+            alpha: Number::ONE,
+            beta: Number::ZERO,
+            ..Problem::new(Routine::named("gemm"), Element::S, [40, 40, k])
+        };
+        let (a, b, unit) = (problem.operand(Slot::A), problem.operand(Slot::B), 1u32 << (24 - digits));
+        let rounded = |value: Number| f32::from_bits(((value.re as f32).to_bits() + unit / 2) / unit * unit);
+        probes(&problem).iter().all(|probe| {
+            let (row, column) = (probe.terms[0].0 % 40, probe.terms[0].0 / 40);
+            let sum: f32 = (0..k).map(|at| rounded(a.entry(0, row, at)) * rounded(b.entry(0, at, column))).sum();
+            (probe.expected - f64::from(sum)).norm() <= probe.tolerance
+        })
+    }
+
+    #[test]
+    fn the_tolerance_passes_f32_and_refuses_tf32() {
+        for k in [64, 4096, 14_336] {
+            assert!(passes_with_digits(k, 24), "{k}");
+            assert!(!passes_with_digits(k, 11), "{k}");
+        }
+    }
+}
