@@ -92,7 +92,7 @@ def clblast(cache: Path) -> Suite:
         # Half precision is left out: several of those tests have margins that no correct result meets.
         plain = re.sub(r"\x1b\[[\d;]*m", "", output)
         sections = [text for text in plain.split("Starting tests for the '")[1:] if not text.startswith(("H", "iH"))]
-        tallies = [dict((word, int(n)) for n, word in re.findall(r"(\d+) test\(s\) (\w+)", text)) for text in sections]
+        tallies = [{word: int(n) for n, word in re.findall(r"(\d+) test\(s\) (\w+)", text)} for text in sections]
         clean = [tally.get("passed", 0) > 0 and tally.get("failed") == 0 for tally in tallies]
         return Outcome.PASSED if status in (0, 1) and clean and all(clean) else Outcome.FAILED
 

@@ -53,7 +53,7 @@ def known_outcomes(suite: str, tests: Sequence[Test]) -> dict[str, Outcome]:
     """The tests that are known not to pass under the current WGCL_PROFILE, and how they end."""
     profile = os.environ.get("WGCL_PROFILE", "none").lower()
     entries = tomllib.loads((HERE / "known-failures.toml").read_text()).get(suite, [])
-    known = {}
+    known: dict[str, Outcome] = {}
     for entry in entries:
         for pattern in entry["tests"]:
             names = fnmatch.filter([test.name for test in tests], pattern)
