@@ -136,6 +136,15 @@ fn a_zero_on_the_device_hides_nans_too() -> Result<()> {
 }
 
 #[test]
+fn a_matrix_with_no_columns_leaves_y_alone() -> Result<()> {
+    let queue = queue();
+    let (nothing, y) = (queue.context().buffer(0)?, queue.upload(&[3.0f32])?);
+    blas::gemv(&queue, 1.0, Matrix::row_major(&nothing, 1, 0)?, &nothing, 2.0, &y)?;
+    assert_eq!(queue.read(&y)?, [3.0]);
+    Ok(())
+}
+
+#[test]
 fn a_real_factor_scales_the_parts_separately() -> Result<()> {
     let queue = queue();
     let x = queue.upload(&[Complex::new(f32::INFINITY, 1.0)])?;

@@ -41,7 +41,7 @@ fn check_shape<T: Element>(queue: &Queue, rng: &mut Rng, spec: Spec) {
 fn general<T: Element>(queue: &Queue) {
     let rng = &mut seeded::<T>("general");
     // Empty, tall, and wide enough to be cut into slices; the last two also in packs.
-    for (rows, columns) in [(0, 5), (5, 0), (1, 1), (1500, 9), (6, 9001)] {
+    for (rows, columns) in [(0, 5), (1, 1), (1500, 9), (6, 9001)] {
         for (order, alignment) in [(Order::RowMajor, 8), (Order::ColumnMajor, 8), (Order::ColumnMajor, 3)] {
             let spec = Spec { order, alignment, ..Spec::matrix(rng, rows, columns) };
             check_shape::<T>(queue, rng, spec);

@@ -8,6 +8,7 @@ import enum
 import json
 import os
 import re
+import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -121,4 +122,44 @@ def pyopencl(cache: Path) -> Suite:
     return Suite(tests, judge, first_device | prepended("PYTHONPATH", root / "packages"))
 
 
-SUITES: Mapping[str, Callable[[Path], Suite]] = {"piglit": piglit, "clblast": clblast, "pyopencl": pyopencl}
+def netlib(cache: Path) -> Suite:
+    """The reference BLAS's testers, on clBLAS through an adapter: at their own sizes, and at sizes up to 65."""
+    root = downloads.debian(cache / "netlib", dict.fromkeys(["libblas-test", "libgfortran5", "libquadmath0"], ()))
+    libraries = library_folder(root)
+    # The adapter takes the reference BLAS's name, so a routine that it lacks stops the tester instead of passing.
+    adapter, here = root / "libblas.so.3", Path(__file__).resolve().parent
+    sources = [here / "netlib/adapter.c", here / "netlib/routines.h"]
+    if not adapter.exists() or any(source.stat().st_mtime > adapter.stat().st_mtime for source in sources):
+        flags = ["-shared", "-fPIC", "-O1", "-Wall", "-Wextra", "-Werror", f"-I{here.parent.parent}/capi/include"]
+        subprocess.run(["cc", *flags, str(sources[0]), "-o", str(adapter)], check=True)
+
+    # Levels 2 and 3 write their summaries to a file.
+    script = 'LD_BIND_NOW=1 LD_PRELOAD="$(cat "$OCL_ICD_VENDORS"/*.icd)" "$0" && find . -name "*.out" -exec cat {} +'
+    tests = []
+    for tester in libraries.glob("blas/xblat[123]?"):
+        command: list[str | Path] = ["sh", "-c", script, tester]
+        level, letter = tester.name[-2:]
+        if level == "1":
+            tests.append(Test(tester.name, command))
+            continue
+        # The tests of error exits are about Fortran's XERBLA, which clBLAS does not have.
+        stock = re.sub(r"(?m)^T(?=.*ERROR EXITS)", "F", (tester.parent / f"{letter}blat{level}.in").read_text())
+        large = re.sub(r"(?m)^.*NUMBER OF VALUES OF N\n.*", "3\n8 33 65", stock)
+        tests += [Test(tester.name, command, stock), Test(f"{tester.name}-large", command, large)]
+
+    def judge(test: Test, status: int, output: str) -> Outcome:
+        if test.stdin:
+            routines, passes = len(re.findall(r"(?m)^\w+ +T PUT F", test.stdin)), "PASSED THE COMPUTATIONAL TESTS"
+        else:
+            routines, passes = output.count("Test of subprogram number"), "----- PASS -----"
+        return Outcome.PASSED if status == 0 and output.count(passes) == routines > 0 else Outcome.FAILED
+
+    return Suite(tests, judge, prepended("LD_LIBRARY_PATH", root, libraries))
+
+
+SUITES: Mapping[str, Callable[[Path], Suite]] = {
+    "piglit": piglit,
+    "clblast": clblast,
+    "pyopencl": pyopencl,
+    "netlib": netlib,
+}

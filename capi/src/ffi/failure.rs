@@ -68,6 +68,7 @@ impl From<Error> for Failure {
             Error::WrongContext { .. } => CL_INVALID_CONTEXT,
             Error::OutOfBounds { .. } | Error::LengthMismatch { .. } => CL_INVALID_VALUE,
             Error::Misaligned { .. } | Error::Pitch { .. } => CL_INVALID_VALUE,
+            Error::Blas(_) => CL_INVALID_VALUE,
             Error::Overlap => CL_MEM_COPY_OVERLAP,
             Error::ImageSize { .. } => CL_INVALID_IMAGE_SIZE,
             Error::ImageFormat { .. } => CL_IMAGE_FORMAT_MISMATCH,

@@ -20,7 +20,7 @@ impl FromC<(cl_buffer_create_type, *const c_void)> for cl_buffer_region {
 
 /// # Safety
 /// As for [`create_with_properties`].
-pub(super) unsafe fn create(
+pub(crate) unsafe fn create(
     context: Handle<Context>,
     flags: cl_mem_flags,
     size: usize,

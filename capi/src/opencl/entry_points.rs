@@ -67,7 +67,7 @@ macro_rules! constructors {
 }
 
 /// What a constructor gives to C.
-pub(super) trait Constructed {
+pub(crate) trait Constructed {
     /// The pointer to return, and the failure to report beside it.
     fn into_c(self) -> (*mut c_void, Option<Failure>);
 }
@@ -95,7 +95,7 @@ impl Constructed for *mut u8 {
 ///
 /// # Safety
 /// `code` is null or has room for the status.
-pub(super) unsafe fn construct<T: Constructed>(
+pub(crate) unsafe fn construct<T: Constructed>(
     name: &str,
     code: *mut cl_int,
     work: impl FnOnce() -> Result<T>,

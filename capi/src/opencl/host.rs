@@ -11,7 +11,7 @@ use crate::ffi::{Result, ensure, failure};
 
 /// Where a block lies in linear memory, with its pitches filled in and no arithmetic that wraps.
 #[derive(Clone, Copy)]
-pub(super) struct Placement {
+pub(crate) struct Placement {
     pub rect: Rect,
     pub extent: Extent,
     /// Just past the block's last byte.
@@ -40,7 +40,7 @@ impl Placement {
 
 /// Bytes on the host. Clones are the same bytes.
 #[derive(Clone)]
-pub(super) struct HostMemory {
+pub(crate) struct HostMemory {
     start: *mut u8,
     len: usize,
     /// Holds the bytes, unless they are the application's.

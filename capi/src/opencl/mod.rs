@@ -4,7 +4,7 @@
 //! no reason to make, in `ensure!`s that state each rule, and a call that fails one has changed nothing.
 
 mod absent;
-mod buffer;
+pub(crate) mod buffer;
 mod build;
 mod context;
 mod device;
@@ -21,11 +21,16 @@ mod platform;
 mod program;
 mod queue;
 mod sampler;
-mod transfer;
+pub(crate) mod transfer;
 
 use std::ffi::c_void;
 
+pub(crate) use context::Context;
 pub(crate) use dispatch::DISPATCH;
+pub(crate) use entry_points::construct;
+pub(crate) use host::{HostMemory, Placement};
+pub(crate) use memory::Memory;
+pub(crate) use queue::{Order, Queue};
 
 use crate::ffi::{Callback, Handle, Object};
 

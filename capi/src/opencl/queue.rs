@@ -41,7 +41,11 @@ impl FromC<(cl_uint, *const cl_event, *mut cl_event)> for Order {
 }
 
 impl Order {
-    pub(super) fn blocking(self, blocking: bool) -> Self {
+    pub(crate) fn is_blocking(&self) -> bool {
+        self.blocking
+    }
+
+    pub(crate) fn blocking(self, blocking: bool) -> Self {
         Self { blocking, ..self }
     }
 }

@@ -16,7 +16,7 @@ use super::queue::{Order, Queue};
 use crate::ffi::{FromC, Handle, Result, ensure};
 
 /// One region in two pieces of linear memory: a buffer and the host, or a copy's source and destination.
-pub(super) struct Regions(Placement, Placement);
+pub(crate) struct Regions(pub Placement, pub Placement);
 
 type Sizes = *const usize;
 
@@ -116,7 +116,7 @@ pub(super) unsafe fn write_buffer(
     exchange.write(&queue, &buffer, CL_COMMAND_WRITE_BUFFER, order.blocking(blocking))
 }
 
-pub(super) unsafe fn read_rect(
+pub(crate) unsafe fn read_rect(
     queue: Handle<Queue>,
     buffer: Handle<Memory>,
     blocking: bool,
@@ -129,7 +129,7 @@ pub(super) unsafe fn read_rect(
     exchange.read(&queue, &buffer, CL_COMMAND_READ_BUFFER_RECT, order.blocking(blocking))
 }
 
-pub(super) unsafe fn write_rect(
+pub(crate) unsafe fn write_rect(
     queue: Handle<Queue>,
     buffer: Handle<Memory>,
     blocking: bool,
@@ -182,7 +182,7 @@ pub(super) fn copy_buffer(
     copy(&queue, [&from, &to], Regions::linear(from_offset, to_offset, size)?, CL_COMMAND_COPY_BUFFER, order)
 }
 
-pub(super) fn copy_rect(
+pub(crate) fn copy_rect(
     queue: Handle<Queue>,
     from: Handle<Memory>,
     to: Handle<Memory>,

@@ -15,7 +15,7 @@ use crate::{Event, Queue, Result};
 
 /// y ← α A x + β y, for A of any structure. With batched views it does a batch of products.
 ///
-/// Where A has no columns, y ← β y.
+/// As in the reference BLAS, an A with no columns leaves y as it is.
 ///
 /// ```
 /// # use wgcl::blas::{self, Matrix};
@@ -44,7 +44,7 @@ pub fn gemv<'a, T: Element>(
     check.shapes(a.columns.len == x.rows.len, ("a", &a), ("x", &x))?;
     check.shapes(a.rows.len == y.rows.len, ("a", &a), ("y", &y))?;
     check.output(("y", &y), &[("a", &a), ("x", &x)], &[("alpha", &alpha), ("beta", &beta)])?;
-    queue.planned("gemv", |plan| multiply(plan, &alpha, &a, &x, &beta, &y))
+    queue.planned("gemv", |plan| if a.is_empty() { Ok(()) } else { multiply(plan, &alpha, &a, &x, &beta, &y) })
 }
 
 /// Plans y = alpha A x + beta y for operands that have been checked.
