@@ -23,7 +23,7 @@ T ROUTINE(fdim)(T x, T y) {
 }
 
 T ROUTINE(clamp)(T x, T low, T high) {
-    return fmin(fmax(x, low), high);
+    return isnan(high) ? fmax(x, low) : min(fmax(x, low), high);
 }
 
 T ROUTINE(degrees)(T x) {

@@ -131,6 +131,11 @@ impl Capabilities {
         }
     }
 
+    /// The size of every full subgroup, where the device has subgroups and never varies it.
+    pub fn subgroup_size(&self) -> Option<u32> {
+        self.subgroup_sizes.as_ref().filter(|sizes| sizes.start() == sizes.end()).map(|sizes| *sizes.end())
+    }
+
     /// The longest range of bytes that one binding can hold wherever in an allocation it starts.
     pub fn window_bytes(&self) -> u64 {
         self.max_binding_bytes - u64::from(self.binding_alignment)

@@ -207,7 +207,7 @@ fn results_that_programs_expect_to_be_whole_are() {
 #[test]
 fn native_and_relaxed_functions_are_close() {
     type Reference = fn(f64, f64) -> f64;
-    let functions: [(&str, Reference); 18] = [
+    let functions: [(&str, Reference); 19] = [
         ("native_exp(x)", |x, _| x.exp()),
         ("native_exp10(x)", |x, _| 10_f64.powf(x)),
         ("native_log(x)", |x, _| x.ln()),
@@ -220,6 +220,7 @@ fn native_and_relaxed_functions_are_close() {
         ("half_sin(x)", |x, _| x.sin()),
         ("half_exp2(x)", |x, _| x.exp2()),
         ("half_log2(x)", |x, _| x.log2()),
+        ("length((float2)(x, y))", f64::hypot),
         ("cos(x)", |x, _| x.cos()),
         ("sincos(x, &t)", |x, _| x.sin()),
         ("sincos(x, &t), t", |x, _| x.cos()),

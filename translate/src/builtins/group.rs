@@ -24,10 +24,12 @@ pub(super) enum Function {
     /// Nothing need be done.
     Hint,
     SubgroupSize,
-    MaxSubgroupSize,
     SubgroupBarrier,
     Vote(&'static str),
-    Broadcast,
+    /// Reads another lane: the one that the argument names, or its `relative` combination with this lane's id.
+    Shuffle {
+        relative: Option<Op>,
+    },
     /// A reduction or a scan: WGSL's, where it has one for the type, or else the library's.
     Collective {
         native: Option<&'static str>,
@@ -53,7 +55,7 @@ impl Call<'_> {
             Function::SubgroupBarrier => return self.perform(Effect::Subgroup("subgroupBarrier")),
             Function::Hint => return Vec::new(),
             Function::Copy => return self.shared_copy(),
-            Function::Broadcast => return self.broadcast(),
+            Function::Shuffle { relative } => return self.read_lane(relative),
             Function::Collective { native } => return vec![self.collective(native)],
             Function::SubgroupSize => {
                 let [full, id] = [Query::SubgroupSize, Query::SubgroupId].map(|query| self.query(query));
@@ -62,7 +64,6 @@ impl Call<'_> {
                 let left = self.builder.op(Op::Sub, &[items, before]);
                 self.builder.op(Op::UnsignedMin, &[full, left])
             }
-            Function::MaxSubgroupSize => self.query(Query::SubgroupSize),
             Function::Vote(vote) => {
                 let condition = self.builder.op_with(Op::NotEqual, self.arguments[0][0], 0);
                 self.builder.effect(Effect::Subgroup(vote), &[condition], &[ir::Type::Bool])[0]
@@ -146,8 +147,12 @@ impl Call<'_> {
         self.arguments[self.arguments.len() - 1].to_vec()
     }
 
-    fn broadcast(&mut self) -> Vec<Value> {
-        let (lanes, from) = (self.arguments[0], self.arguments[1][0]);
+    fn read_lane(&mut self, relative: Option<Op>) -> Vec<Value> {
+        let (lanes, mut from) = (self.arguments[0], self.arguments[1][0]);
+        if let Some(op) = relative {
+            let own = self.query(Query::SubgroupLocalId);
+            from = self.builder.op(op, &[own, from]);
+        }
         let fetch = |&lane: &Value| {
             let words = self.words(lane);
             let shuffle =

@@ -194,7 +194,13 @@ impl Call<'_> {
         let (working, overload) = (working_type(self.scalar), self.overload);
         let operands = self.widened(&self.arguments.concat(), working);
         let results = vec![working.into(); super::lanes(&overload.result)];
-        let results = self.routine(&overload.name, &[Type::numeric(working, overload.shape.1)], &operands, &results);
+        let name = match overload.name.as_str() {
+            name @ ("distance" | "length" | "normalize") if self.options.unsafe_math && working == Scalar::F32 => {
+                format!("fast_{name}")
+            }
+            name => name.to_owned(),
+        };
+        let results = self.routine(&name, &[Type::numeric(working, overload.shape.1)], &operands, &results);
         results.into_iter().map(|lane| self.builder.convert(lane, working, self.scalar)).collect()
     }
 

@@ -248,19 +248,23 @@ fn work_group(name: &str) -> Option<(Generic, Lowering)> {
     Some((generic, Lowering::Group(function)))
 }
 
-/// `cl_khr_subgroups`.
+/// The subgroup functions, with those of `cl_khr_subgroup_shuffle` and `cl_khr_subgroup_shuffle_relative`.
 fn subgroup(name: &str) -> Option<(Generic, Lowering)> {
     use group::Function::*;
+    let shuffle = |relative| (over(ALL, &[Gentype, UINT], Gentype), Shuffle { relative });
     let (generic, function) = match name {
         "get_sub_group_size" => (plain(&[], UINT), SubgroupSize),
-        "get_max_sub_group_size" => (plain(&[], UINT), MaxSubgroupSize),
+        "get_max_sub_group_size" => (plain(&[], UINT), Fact(Query::SubgroupSize)),
         "get_num_sub_groups" | "get_enqueued_num_sub_groups" => (plain(&[], UINT), Fact(Query::SubgroupCount)),
         "get_sub_group_id" => (plain(&[], UINT), Fact(Query::SubgroupId)),
         "get_sub_group_local_id" => (plain(&[], UINT), Fact(Query::SubgroupLocalId)),
         "sub_group_barrier" => (plain(&[UINT], Void).with_extra(1), SubgroupBarrier),
         "sub_group_all" => (plain(&[INT], INT), Vote("subgroupAll")),
         "sub_group_any" => (plain(&[INT], INT), Vote("subgroupAny")),
-        "sub_group_broadcast" => (over(ALL, &[Gentype, UINT], Gentype), Broadcast),
+        "sub_group_broadcast" | "sub_group_shuffle" => shuffle(None),
+        "sub_group_shuffle_xor" => shuffle(Some(Op::Xor)),
+        "sub_group_shuffle_up" => shuffle(Some(Op::Sub)),
+        "sub_group_shuffle_down" => shuffle(Some(Op::Add)),
         _ => {
             let native = match name.strip_prefix("sub_group_")?.rsplit_once('_')? {
                 ("reduce", "add") => Some("subgroupAdd"),

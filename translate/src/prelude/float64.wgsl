@@ -258,13 +258,6 @@ fn f64_sqrt(a: F64) -> F64 {
     return f64_round_normalized(0u, (x.exponent + 1023) >> 1u, U64(below.low | u32(!u64_is_zero(residual)), below.high));
 }
 
-// x * 2^n.
-fn f64_ldexp(x: F64, n: i32) -> F64 {
-    let parts = f64_parts(x);
-    let scaled = f64_round(f64_sign_bit(x), parts.exponent + 11 + clamp(n, -4096, 4096), parts.significand);
-    return f64_select(x, scaled, f64_is_finite(x));
-}
-
 // The bits that lie below the binary point, for |x| >= 1.
 fn f64_fraction_mask(x: F64) -> U64 {
     return u64_shr(U64(0xffffffffu, 0xfffffu), clamp(f64_exponent_field(x), 1023u, 1075u) - 1023u);

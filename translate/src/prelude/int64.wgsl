@@ -15,10 +15,6 @@ fn u64_to_native(x: U64) -> u64 {
     return (u64(x.high) << 32u) | u64(x.low);
 }
 
-fn u64_from_u32(x: u32) -> U64 {
-    return U64(x, 0u);
-}
-
 fn i64_from_i32(x: i32) -> U64 {
     return U64(bitcast<u32>(x), bitcast<u32>(x >> 31u));
 }
@@ -110,14 +106,6 @@ fn u64_leading_zeros(x: U64) -> u32 {
     return countLeadingZeros(select(x.high, x.low, x.high == 0u)) + select(0u, 32u, x.high == 0u);
 }
 
-fn u64_trailing_zeros(x: U64) -> u32 {
-    return countTrailingZeros(select(x.low, x.high, x.low == 0u)) + select(0u, 32u, x.low == 0u);
-}
-
-fn u64_count_ones(x: U64) -> u32 {
-    return countOneBits(x.low) + countOneBits(x.high);
-}
-
 fn u64_add(a: U64, b: U64) -> U64 {
     let low = a.low + b.low;
     return U64(low, a.high + b.high + u32(low < a.low));
@@ -143,10 +131,6 @@ fn u32_mul_high(a: u32, b: u32) -> u32 {
     let first = (a >> 16u) * (b & 0xffffu) + (((a & 0xffffu) * (b & 0xffffu)) >> 16u);
     let second = (a & 0xffffu) * (b >> 16u) + (first & 0xffffu);
     return (a >> 16u) * (b >> 16u) + (first >> 16u) + (second >> 16u);
-}
-
-fn i32_mul_high(a: i32, b: i32) -> i32 {
-    return bitcast<i32>(u32_mul_high(bitcast<u32>(a), bitcast<u32>(b))) - ((a >> 31u) & b) - ((b >> 31u) & a);
 }
 
 fn u32_mul_wide(a: u32, b: u32) -> U64 {
@@ -222,8 +206,4 @@ fn u64_rem(a: U64, b: U64) -> U64 {
 
 fn i64_div(a: U64, b: U64) -> U64 {
     return u64_neg_if(u64_div(i64_abs(a), i64_abs(b)), i64_is_negative(u64_xor(a, b)));
-}
-
-fn i64_rem(a: U64, b: U64) -> U64 {
-    return u64_neg_if(u64_rem(i64_abs(a), i64_abs(b)), i64_is_negative(a));
 }

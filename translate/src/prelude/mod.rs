@@ -1,4 +1,4 @@
-//! WGSL for what a device may lack: 64-bit integers, IEEE doubles, half conversions and stores of less than a word.
+//! WGSL for what a device may lack: 64-bit integers, IEEE doubles, half conversions and a fused multiply-add.
 //!
 //! BLAS and translated kernels call these definitions by name and append [`definitions_for`] their own text. The
 //! prelude has no loops and no global state, and its results do not depend on how a driver treats floats.
@@ -9,19 +9,17 @@
 //! | `F64 { low, high }` | `f64_add`, `f64_mul`, `f64_fma`, `f64_div`, `f64_sqrt`, `f64_lt`, `f64_floor`, ... |
 //! | conversions | `f32_from_f64`, `i64_from_f32`, `f16_bits_from_f32`, `f32_from_f16_bits`, ... |
 //! | `f32` | `f32_fma` |
-//! | bytes and halves | `sub_word_load`, `sub_word_store` |
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 /// In these files a definition starts in the first column, and ends with a `}` there.
-const SOURCES: [&str; 6] = [
+const SOURCES: [&str; 5] = [
     include_str!("int64.wgsl"),
     include_str!("rounding.wgsl"),
     include_str!("float64.wgsl"),
     include_str!("float32.wgsl"),
     include_str!("conversions.wgsl"),
-    include_str!("sub_word.wgsl"),
 ];
 
 /// The text of each function and struct, by name.
