@@ -16,10 +16,10 @@ mod table;
 pub(crate) use self::library::{Member, library_header, library_member};
 use self::overload::Generic;
 pub(crate) use self::table::lookup;
+use crate::Options;
 use crate::ir::{self, Builder, Effect, Symbol, Value};
 use crate::signature::Scalar;
 use crate::types::Type;
-use crate::{Capabilities, Options};
 
 /// A built-in name, with all of its overloads.
 #[derive(Clone, Debug)]
@@ -75,18 +75,12 @@ impl Builtin {
 
 impl Overload {
     /// Builds a call. `arguments` are the lanes of all arguments in order, and the lanes of the result come back.
-    pub fn lower(
-        &self,
-        builder: &mut Builder,
-        arguments: &[Value],
-        options: &Options,
-        capabilities: &Capabilities,
-    ) -> Vec<Value> {
+    pub fn lower(&self, builder: &mut Builder, arguments: &[Value], options: &Options) -> Vec<Value> {
         let mut rest = arguments;
         let lanes_of = |ty: &Type| rest.split_off(..lanes(ty)).expect("the arguments match the parameters");
         let arguments = self.parameters.iter().map(lanes_of).collect();
         let (scalar, lanes) = self.shape;
-        let mut call = Call { builder, overload: self, scalar, lanes: lanes.into(), arguments, options, capabilities };
+        let mut call = Call { builder, overload: self, scalar, lanes: lanes.into(), arguments, options };
         match self.lowering {
             Lowering::Number(function) => call.number(function),
             Lowering::Convert(conversion) => call.convert(conversion),
@@ -107,7 +101,6 @@ struct Call<'a> {
     /// The lanes of each argument.
     arguments: Vec<&'a [Value]>,
     options: &'a Options,
-    capabilities: &'a Capabilities,
 }
 
 impl Call<'_> {

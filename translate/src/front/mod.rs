@@ -79,7 +79,7 @@ pub(crate) fn compile(
     drop(syntax);
     let log = session.finish()?;
 
-    let context = lower::Context { options, capabilities, records: &checked.records };
+    let context = lower::Context { options, records: &checked.records };
     let functions = checked.functions.iter().map(|function| Function {
         symbol: function.symbol.clone(),
         code: Arc::new(lower::function(context, function)),

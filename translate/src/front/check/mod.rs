@@ -193,8 +193,7 @@ impl Checker<'_, '_> {
         match &expression.kind {
             Operation::Constant(lanes) => Some(lanes.iter().copied().map(Folded::Bits).collect()),
             _ if expression.may_be_constant() => {
-                let Session { options, capabilities, .. } = *self.session;
-                lower::fold(lower::Context { options, capabilities, records: &self.unit.records }, expression)
+                lower::fold(lower::Context { options: self.session.options, records: &self.unit.records }, expression)
             }
             _ => None,
         }

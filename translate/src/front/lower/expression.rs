@@ -53,7 +53,7 @@ impl Lowering<'_> {
             Operation::Call(symbol, arguments) => self.call(symbol, arguments, ty, *span),
             Operation::Builtin(overload, arguments) => {
                 let operands = self.arguments(arguments, *span);
-                overload.lower(&mut self.builder, &operands, self.options, self.capabilities).into()
+                overload.lower(&mut self.builder, &operands, self.options).into()
             }
             Operation::Print(format, arguments) => {
                 let operands = self.arguments(arguments, *span);

@@ -17,16 +17,15 @@ use self::jump::Dispatch;
 use self::memory::Address;
 use super::records::{Records, lane_type};
 use super::typed::{self, Storage, Variable};
+use crate::Options;
 use crate::diagnostics::Span;
 use crate::ir::{self, Builder, Definition, Effect, Label, Op, Root, Value, Values};
 use crate::types::Type;
-use crate::{Capabilities, Options};
 
 /// What lowering needs to know of the translation unit.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub options: &'a Options,
-    pub capabilities: &'a Capabilities,
     pub records: &'a Records,
 }
 
@@ -113,7 +112,6 @@ struct Lowering<'a> {
     builder: Builder,
     records: &'a Records,
     options: &'a Options,
-    capabilities: &'a Capabilities,
     /// The address of each private variable that has been met.
     variables: FxHashMap<usize, Value>,
     /// Where to put a result that is returned through memory.
@@ -135,7 +133,6 @@ impl<'a> Lowering<'a> {
             builder,
             records: context.records,
             options: context.options,
-            capabilities: context.capabilities,
             variables: FxHashMap::default(),
             result: None,
             break_label: Label::BODY,

@@ -117,7 +117,7 @@ impl Lowering<'_> {
     }
 
     fn is_false(&self, condition: &Expression) -> bool {
-        let context = Context { options: self.options, capabilities: self.capabilities, records: self.records };
+        let context = Context { options: self.options, records: self.records };
         matches!(fold(context, condition).as_deref(), Some([Folded::Bits(0)]))
     }
 
