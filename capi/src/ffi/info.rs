@@ -11,6 +11,8 @@ use super::{Failure, Handle, Object, Out, Result, ensure, failure};
 pub(crate) enum Info {
     /// Bytes to copy out.
     Bytes(Vec<u8>),
+    /// A size along each axis, of which the caller takes as many as it has room for.
+    Axes([usize; 3]),
     /// Blocks to copy to where an array of the caller's pointers says, as `CL_PROGRAM_BINARIES` has it.
     Blocks(Vec<Vec<u8>>),
 }
@@ -72,6 +74,8 @@ impl Info {
     pub(crate) unsafe fn write(self, capacity: usize, destination: *mut c_void, size_out: Out<usize>) -> Result<()> {
         let size = match &self {
             Self::Bytes(bytes) => bytes.len(),
+            Self::Axes(axes) if destination.is_null() => size_of_val(axes),
+            Self::Axes(_) => (capacity / size_of::<usize>()).clamp(1, 3) * size_of::<usize>(),
             Self::Blocks(blocks) => blocks.len() * size_of::<*mut u8>(),
         };
         // A null destination asks for the size alone, and its capacity is then ignored.
@@ -89,6 +93,7 @@ impl Info {
             };
             match &self {
                 Self::Bytes(bytes) => copy(bytes, destination.cast()),
+                Self::Axes(axes) => copy(&bytemuck::bytes_of(axes)[..size], destination.cast()),
                 Self::Blocks(blocks) => {
                     for (index, block) in blocks.iter().enumerate() {
                         // SAFETY: `capacity` covers one pointer for each block.

@@ -77,9 +77,6 @@ refusals! {
     "program-scope destructors", CL_INVALID_OPERATION {
         clSetProgramReleaseCallback(Program, Option<ObjectCallback>, Pointer);
     }
-    "sub-groups", CL_INVALID_OPERATION {
-        clGetKernelSubGroupInfo(Kernel, cl_device_id, cl_uint, usize, Constant, usize, Pointer, *mut usize);
-    }
     "queues on the device", CL_INVALID_OPERATION {
         clSetDefaultDeviceCommandQueue(Context, cl_device_id, cl_command_queue);
     }

@@ -50,8 +50,8 @@ pub(super) fn create(
     check_properties(&properties)?;
     ensure!(!listed.is_empty(), CL_INVALID_VALUE, "a context needs a device");
     let runtime = wgcl::Context::new(&listed.iter().map(|device| device.runtime.clone()).collect::<Vec<_>>())?;
-    let handle_of = |device: &wgcl::Device| listed.iter().find(|handle| handle.runtime == *device).cloned();
-    let devices = runtime.devices().iter().filter_map(handle_of).collect();
+    let is_first = |&(index, device): &(usize, _)| !listed[..index].contains(device);
+    let devices = listed.iter().enumerate().filter(is_first).map(|(_, device)| device.clone()).collect();
     Ok(Handle::new(Context { runtime, devices, properties, on_error }))
 }
 

@@ -16,11 +16,25 @@ pub(super) const LARGEST_TYPE_BYTES: usize = 128;
 static DEVICES: LazyLock<Vec<Handle<Device>>> = LazyLock::new(|| {
     // An empty list cannot say what to install.
     let devices = wgcl::Device::all().inspect_err(|error| Failure::from(error.clone()).print("clGetDeviceIDs"));
-    devices.into_iter().flatten().map(|runtime| Handle::new(Device { runtime })).collect()
+    let devices = devices.unwrap_or_default();
+    // With no hardware, software is the GPU: most programs ask for one, and give a CPU long loops that suit no shader.
+    let has_hardware = devices.iter().any(|device| !device.is_software());
+    let kind = |device: &wgcl::Device| match has_hardware && device.is_software() {
+        true => CL_DEVICE_TYPE_CPU,
+        false => CL_DEVICE_TYPE_GPU,
+    };
+    devices.into_iter().map(|runtime| Handle::new(Device { kind: kind(&runtime), runtime })).collect()
+});
+
+/// The software devices again, for a request for a CPU that would otherwise find nothing. They are of both types.
+static AS_CPUS: LazyLock<Vec<Handle<Device>>> = LazyLock::new(|| {
+    let software = DEVICES.iter().map(|device| device.runtime.clone()).filter(wgcl::Device::is_software);
+    software.map(|runtime| Handle::new(Device { runtime, kind: CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU })).collect()
 });
 
 pub(crate) struct Device {
     pub runtime: wgcl::Device,
+    kind: cl_device_type,
 }
 
 impl Object for Device {
@@ -34,6 +48,12 @@ impl Device {
         self.runtime.max_kernel_buffer_bytes().min(self.runtime.max_buffer_bytes())
     }
 
+    /// The one size of its sub-groups, if kernels may use them.
+    pub(super) fn subgroup_size(&self) -> Option<usize> {
+        let offered = self.runtime.opencl_c_features().contains(&"__opencl_c_subgroups");
+        self.runtime.capabilities().subgroup_sizes.as_ref().filter(|_| offered).map(|sizes| *sizes.end() as usize)
+    }
+
     /// A sub-buffer starts at a multiple of this many bytes.
     pub(super) fn alignment(&self) -> usize {
         LARGEST_TYPE_BYTES.max(self.runtime.capabilities().binding_alignment as usize)
@@ -41,22 +61,14 @@ impl Device {
 }
 
 /// The devices that answer a request for these types.
-///
-/// A software adapter answers one for a CPU, and also one for a GPU where there is no hardware.
 pub(super) fn of_type(wanted: cl_device_type) -> Result<Vec<Handle<Device>>> {
     let known = (CL_DEVICE_TYPE_CUSTOM << 1) - 1;
     let valid = wanted == CL_DEVICE_TYPE_ALL || (wanted != 0 && wanted & !known == 0);
     ensure!(valid, CL_INVALID_DEVICE_TYPE, "{wanted:#x} is not a set of device types");
-    let has_hardware = DEVICES.iter().any(|device| !device.runtime.is_software());
-    let answers = |&(index, device): &(usize, &Handle<Device>)| {
-        let types = match (device.runtime.is_software(), has_hardware) {
-            (false, _) => CL_DEVICE_TYPE_GPU,
-            (true, true) => CL_DEVICE_TYPE_CPU,
-            (true, false) => CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU,
-        };
-        wanted & types != 0 || (index == 0 && wanted & CL_DEVICE_TYPE_DEFAULT != 0)
-    };
-    Ok(DEVICES.iter().enumerate().filter(answers).map(|(_, device)| device.clone()).collect())
+    let default = DEVICES.first().filter(|_| wanted & CL_DEVICE_TYPE_DEFAULT != 0);
+    let answers = |device: &&Handle<Device>| wanted & device.kind != 0 || default == Some(device);
+    let devices: Vec<_> = DEVICES.iter().filter(answers).cloned().collect();
+    Ok(if devices.is_empty() && wanted & CL_DEVICE_TYPE_CPU != 0 { AS_CPUS.clone() } else { devices })
 }
 
 pub(super) fn found(devices: Vec<Handle<Device>>) -> Result<Vec<Handle<Device>>> {
@@ -82,10 +94,9 @@ pub(super) fn info(device: Handle<Device>, name: cl_device_info) -> Result<Info>
 }
 
 fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
-    let device = &device.runtime;
+    let Device { runtime: device, kind } = device;
     Some(match name {
-        // Even for a software adapter: programs give a CPU few work-items with long loops, which suit no shader.
-        CL_DEVICE_TYPE => Info::of::<cl_device_type>(CL_DEVICE_TYPE_GPU),
+        CL_DEVICE_TYPE => Info::of::<cl_device_type>(*kind),
         CL_DEVICE_NAME => Info::text(device.name()),
         CL_DEVICE_VENDOR => Info::text(device.vendor()),
         CL_DEVICE_VENDOR_ID => Info::of::<cl_uint>(device.vendor_id()),
@@ -146,7 +157,7 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_ADDRESS_BITS => Info::of::<cl_uint>(64),
         CL_DEVICE_ENDIAN_LITTLE => Info::flag(true),
         CL_DEVICE_MAX_PARAMETER_SIZE => Info::of::<usize>(1024),
-        CL_DEVICE_PRINTF_BUFFER_SIZE => Info::of::<usize>(1 << 20),
+        CL_DEVICE_PRINTF_BUFFER_SIZE => Info::of::<usize>(wgcl::translate::layout::REPORT_BYTES as usize),
         _ => return None,
     })
 }
@@ -162,6 +173,9 @@ fn execution(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::of::<usize>(can.max_group_size as usize),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
             Info::of::<usize>(can.subgroup_sizes.as_ref().map_or(32, |sizes| *sizes.end() as usize))
+        }
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => {
+            Info::of::<cl_uint>(device.subgroup_size().map_or(0, |size| can.max_group_size.div_ceil(size as u32)))
         }
         CL_DEVICE_EXECUTION_CAPABILITIES => Info::of::<cl_device_exec_capabilities>(CL_EXEC_KERNEL),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => Info::of::<cl_command_queue_properties>(queue::SUPPORTED_FLAGS),
@@ -230,7 +244,6 @@ fn absences(_: &Device, name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => Info::flag(false),
         CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
         | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | CL_DEVICE_MAX_NUM_SUB_GROUPS
         | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PIPE_MAX_PACKET_SIZE
         | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
         | CL_DEVICE_PARTITION_MAX_SUB_DEVICES

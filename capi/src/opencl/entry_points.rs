@@ -190,6 +190,9 @@ queries! {
     clGetKernelArgInfo(kernel: cl_kernel; index: cl_uint; name: cl_kernel_arg_info) => kernel::argument_info;
     clGetKernelWorkGroupInfo(kernel: cl_kernel; device: cl_device_id; name: cl_kernel_work_group_info)
         => kernel::group_info;
+    clGetKernelSubGroupInfo(
+        kernel: cl_kernel; device: cl_device_id; name: cl_kernel_sub_group_info; input_size: usize, input: *const c_void
+    ) => kernel::subgroup_info;
     clGetEventInfo(event: cl_event; name: cl_event_info) => event::info;
     clGetEventProfilingInfo(event: cl_event; name: cl_profiling_info) => event::profiling_info;
 }

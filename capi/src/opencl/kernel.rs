@@ -43,6 +43,14 @@ impl Kernel {
         build.ok_or_else(|| failure!(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the device"))
     }
 
+    /// The build that a query is about. It need not name the device if there is only one.
+    fn asked_about(&self, device: Option<Handle<Device>>) -> Result<(Handle<Device>, &wgcl::Kernel)> {
+        ensure!(device.is_some() || self.builds.len() == 1, CL_INVALID_DEVICE, "the kernel has several devices");
+        let device = device.unwrap_or_else(|| self.builds[0].0.clone());
+        let kernel = self.on(&device).map_err(|missing| missing.with_code(CL_INVALID_DEVICE))?;
+        Ok((device, kernel))
+    }
+
     fn signature(&self) -> &Signature {
         self.builds[0].1.signature()
     }
@@ -180,9 +188,7 @@ pub(super) fn group_info(
     device: Option<Handle<Device>>,
     name: cl_kernel_work_group_info,
 ) -> Result<Info> {
-    ensure!(device.is_some() || kernel.builds.len() == 1, CL_INVALID_DEVICE, "the kernel has several devices");
-    let device = device.as_ref().unwrap_or(&kernel.builds[0].0);
-    let kernel = kernel.on(device).map_err(|missing| missing.with_code(CL_INVALID_DEVICE))?;
+    let (device, kernel) = kernel.asked_about(device)?;
     let needs = || kernel.info(&device.runtime).map_err(super::launch::late_failure);
     Ok(match name {
         CL_KERNEL_WORK_GROUP_SIZE => Info::of::<usize>(needs()?.max_group_size as usize),
@@ -193,5 +199,42 @@ pub(super) fn group_info(
         CL_KERNEL_LOCAL_MEM_SIZE => Info::of::<cl_ulong>(needs()?.local_memory_bytes),
         CL_KERNEL_PRIVATE_MEM_SIZE => Info::of::<cl_ulong>(needs()?.private_memory_bytes),
         _ => return Err(Info::unknown(name)),
+    })
+}
+
+/// The input of a sub-group query: a local size, or a number of sub-groups.
+pub(super) struct Sizes<'a>(&'a [usize]);
+
+impl FromC<(usize, *const c_void)> for Sizes<'_> {
+    unsafe fn from_c((bytes, first): (usize, *const c_void)) -> Result<Self> {
+        if first.is_null() || !bytes.is_multiple_of(size_of::<usize>()) {
+            return Ok(Self(&[]));
+        }
+        // SAFETY: the caller promises `bytes` of sizes.
+        Ok(Self(unsafe { std::slice::from_raw_parts(first.cast(), bytes / size_of::<usize>()) }))
+    }
+}
+
+pub(super) fn subgroup_info(
+    kernel: Handle<Kernel>,
+    device: Option<Handle<Device>>,
+    name: cl_kernel_sub_group_info,
+    Sizes(input): Sizes,
+) -> Result<Info> {
+    let (device, kernel) = kernel.asked_about(device)?;
+    let size = device.subgroup_size().ok_or_else(|| failure!(CL_INVALID_OPERATION, "the device has no sub-groups"))?;
+    let most = kernel.info(&device.runtime).map_err(super::launch::late_failure)?.max_group_size as usize;
+    Ok(match (name, input) {
+        (CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, [_] | [_, _] | [_, _, _]) => Info::of::<usize>(size),
+        (CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, [_] | [_, _] | [_, _, _]) => {
+            Info::of::<usize>(input.iter().copied().fold(1, usize::saturating_mul).div_ceil(size))
+        }
+        (CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, &[count]) => {
+            let items = count.saturating_mul(size);
+            Info::Axes(if (1..=most).contains(&items) { [items, 1, 1] } else { [0; 3] })
+        }
+        (CL_KERNEL_MAX_NUM_SUB_GROUPS, _) => Info::of::<usize>(most.div_ceil(size)),
+        (CL_KERNEL_COMPILE_NUM_SUB_GROUPS, _) => Info::of::<usize>(0),
+        _ => return Err(failure!(CL_INVALID_VALUE, "{name:#x} is not a sub-group query of {} sizes", input.len())),
     })
 }

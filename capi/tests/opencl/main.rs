@@ -27,4 +27,4 @@ macro_rules! c_programs {
     )*};
 }
 
-c_programs!(absent buffers events handles images info kernels programs properties);
+c_programs!(absent buffers devices events handles images info kernels programs properties);

@@ -106,6 +106,36 @@ static void grids(void) {
     OK(clReleaseKernel(kernel));
 }
 
+// The host's answers about sub-groups are the kernel's own, or sub-groups are absent from both.
+static void subgroups(void) {
+    cl_kernel kernel = kernel_of("kernel void count(global uint *out) {\n"
+                                 "#ifdef __opencl_c_subgroups\n"
+                                 "    out[0] = get_max_sub_group_size(), out[1] = get_num_sub_groups();\n"
+                                 "#endif\n"
+                                 "}",
+                                 "-cl-std=CL3.0");
+#define ASK(name, ...) clGetKernelSubGroupInfo, kernel, device, name, sizeof(size_t[]){__VA_ARGS__}, SIZES(__VA_ARGS__)
+#define ANSWER(...) INFO(size_t, __VA_ARGS__)
+    cl_uint expected[2] = {0};
+    cl_mem out = buffer_of(expected, sizeof expected);
+    if (INFO(cl_uint, clGetDeviceInfo, device, CL_DEVICE_MAX_NUM_SUB_GROUPS) == 0) {
+        EQUAL(clGetKernelSubGroupInfo(kernel, device, CL_KERNEL_MAX_NUM_SUB_GROUPS, 0, NULL, 0, NULL, NULL),
+              CL_INVALID_OPERATION);
+    } else {
+        expected[0] = (cl_uint)ANSWER(ASK(CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, 96));
+        expected[1] = (cl_uint)ANSWER(ASK(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 96));
+        EQUAL(ANSWER(ASK(CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 3)), 3 * expected[0]);
+        EQUAL(ANSWER(ASK(CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, SIZE_MAX)), 0);
+        EQUAL(clGetKernelSubGroupInfo(kernel, device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 0, NULL, 0, NULL, NULL),
+              CL_INVALID_VALUE);
+    }
+    OK(clSetKernelArg(kernel, 0, sizeof out, &out));
+    OK(launch(kernel, 1, NULL, SIZES(96), SIZES(96)));
+    CHECK(holds(out, expected, sizeof expected));
+    OK(clReleaseMemObject(out));
+    OK(clReleaseKernel(kernel));
+}
+
 static void largest_buffer(void) {
     cl_kernel kernel = kernel_of("kernel void last(global uint *all, ulong count) { all[count - 1] = 42; }", NULL);
     cl_ulong count = INFO(cl_ulong, clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE) / 4;
@@ -124,6 +154,7 @@ int main(void) {
     start();
     arguments();
     grids();
+    subgroups();
     largest_buffer();
     return finish();
 }
