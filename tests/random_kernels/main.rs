@@ -1,7 +1,7 @@
 //! Random well-defined kernels must give what PoCL gives, under every profile.
 //!
-//! A run checks 24 kernels times `WGCL_TEST_EFFORT`, from the seed in `WGCL_TEST_SEED` on. Each seed is one kernel, so
-//! a failure names the seed that repeats it, and prints its source.
+//! A run checks `WGCL_TEST_KERNELS` kernels, by default 24 times `WGCL_TEST_EFFORT`, from the seed in `WGCL_TEST_SEED`
+//! on. Each seed is one kernel, so a failure names the seed that repeats it, and prints its source.
 
 #![cfg(feature = "opencl-c")]
 
@@ -86,7 +86,7 @@ fn random_kernels_agree_with_pocl() {
     let queues: Vec<Queue> = devices.map(|device| Context::new(&[device]).unwrap().queue()).collect();
     let reference = pocl::Pocl::load();
     let first = setting("WGCL_TEST_SEED", 0);
-    let end = first + 24 * setting("WGCL_TEST_EFFORT", 1);
+    let end = first + setting("WGCL_TEST_KERNELS", 24 * setting("WGCL_TEST_EFFORT", 1));
     let mut failures = Vec::new();
     for start in (first..end).step_by(BATCH as usize) {
         let seeds = start..end.min(start + BATCH);
