@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use wgcl::Queue;
+use wgcl::{Queue, f16};
 
 use crate::{kernel, minimal_queue, queue};
 
@@ -130,5 +130,23 @@ fn doubles_divide_exactly_and_narrow_only_where_nothing_changes() {
     let expected = [1.0, f64::from((9.0f64 * 0.1) as f32), 4.5, 1.0, f64::from(0.1f32)];
     for queue in [queue(), minimal_queue()] {
         assert_eq!(evaluate(&queue, "", [49.0, 9.0, 0.1, 0.0], &expressions), expected);
+    }
+}
+
+#[test]
+fn halves_round_after_each_operation() {
+    let preamble = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#define H(x) ((half)(x))";
+    let cases = [
+        ("H(a) + H(b) - H(a)", 0.0),
+        ("H(c) * H(c)", f16::from_f32(f16::from_f32(0.1).to_f32().powi(2)).to_f32()),
+        ("H(a) * H(a) * H(c)", f32::INFINITY),
+        ("H(b) / H(d)", f16::from_f32(-1.0 / 3.0).to_f32()),
+        ("(int)-H(d) + (H(d) < H(c))", 4.0),
+        ("as_ushort(H(one) * H(d))", 0xC200 as f32),
+        ("H(2049 * one)", 2048.0),
+    ];
+    for queue in [queue(), minimal_queue()] {
+        let values = evaluate(&queue, preamble, [2048.0, 1.0, 0.1, -3.0], &cases.map(|case| case.0));
+        assert_eq!(values, cases.map(|case| case.1));
     }
 }

@@ -119,6 +119,29 @@ fn only_loops_that_may_not_end_count_their_iterations() {
 }
 
 #[test]
+fn local_memory_is_cleared_unless_the_group_writes_it_first() {
+    let is_cleared = |before: &str, after: &str| {
+        let source = format!(
+            "kernel __attribute__((reqd_work_group_size(8, 8, 1))) void k(global int *data, int n) {{
+                local int tile[8][9];
+                int x = get_local_id(0), y = get_local_id(1);
+                {before} barrier(CLK_LOCAL_MEM_FENCE); data[8 * y + x] = {after}
+            }}"
+        );
+        translate(&source, &Capabilities::desktop()).unwrap().matches("workgroupBarrier").count() == 2
+    };
+    assert!(!is_cleared("tile[y][x] = n;", "tile[x][y];"));
+    assert!(!is_cleared("tile[y][x] = tile[y][8] = n;", "tile[n][n];"));
+    assert!(!is_cleared("for (int i = 0; i < n; i++) { tile[y][x] = i;", "tile[x][y]; }"));
+    assert!(is_cleared("tile[y][x] = n;", "tile[x][y + 1];"));
+    assert!(is_cleared("tile[y][x] = n;", "tile[x][n];"));
+    assert!(is_cleared("if (x < n) tile[y][x] = n;", "tile[x][y];"));
+    assert!(is_cleared("if (x >= n) return; tile[y][x] = n;", "tile[x][y];"));
+    assert!(is_cleared("for (int i = x; i < n; i++) { tile[y][x] = i;", "tile[x][y]; }"));
+    assert!(is_cleared("for (int i = 0; i < n; i++) tile[y][x] = i;", "tile[x][y];"));
+}
+
+#[test]
 fn any_name_is_safe_and_is_kept() {
     let source = "
         float fn(float let) { for (int i = 0; i < 40; i++) let = let * let + i; return let; }

@@ -92,8 +92,11 @@ fn opaque(builder: &mut Builder, value: Value) -> Value {
 impl Protector<'_> {
     /// Whether the driver does the arithmetic of a value's type; that of the others is on integers.
     fn is_native(&self, value: Value) -> bool {
-        let ty = self.function.ty(value);
-        ty == Type::F32 || (ty == Type::F64 && self.capabilities.f64)
+        match self.function.ty(value) {
+            Type::F16 => self.capabilities.f16,
+            Type::F64 => self.capabilities.f64,
+            ty => ty == Type::F32,
+        }
     }
 
     fn is_constant(&self, value: Value) -> bool {

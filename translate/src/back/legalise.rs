@@ -1,24 +1,34 @@
 //! Removes what WGSL lacks or leaves undefined: narrow types, and division by zero.
 //!
-//! An `I8`, an `I16` or an `F16` becomes an `I32` that holds its bits and zeros above them. Halves are computed in `F32`
-//! and rounded after each operation, which gives the correctly rounded result.
+//! An `I8` or an `I16` becomes an `I32` that holds its bits and zeros above them, as does an `F16` where the device has
+//! none. Such halves are computed in `F32` and rounded after each operation, which gives the correctly rounded result.
+//! Conversions of halves are always done that way, since drivers differ in how they round.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
+use crate::Capabilities;
 use crate::ir::{Action, Builder, Facts, Function, Op, Type, Value, Values};
 
-pub(super) fn legalise(function: &Function) -> Function {
-    rewrite(function, &mut Legaliser)
+pub(super) fn legalise(function: &Function, capabilities: &Capabilities) -> Function {
+    if capabilities.f16 {
+        rewrite(function, &mut Legaliser::<true>)
+    } else {
+        rewrite(function, &mut Legaliser::<false>)
+    }
 }
 
-struct Legaliser;
+struct Legaliser<const NATIVE_HALVES: bool>;
 
 fn is_narrow(ty: Type) -> bool {
-    matches!(ty, Type::I8 | Type::I16 | Type::F16)
+    matches!(ty, Type::I8 | Type::I16)
 }
 
-impl Pass for Legaliser {
+fn widened(ty: Type) -> Type {
+    if is_narrow(ty) { Type::I32 } else { ty }
+}
+
+impl<const NATIVE_HALVES: bool> Pass for Legaliser<NATIVE_HALVES> {
     fn retype(ty: Type) -> Type {
-        if is_narrow(ty) { Type::I32 } else { ty }
+        if ty == Type::F16 && !NATIVE_HALVES { Type::I32 } else { widened(ty) }
     }
 
     fn operation(&mut self, rewriter: &mut Rewriter, value: Value) {
@@ -29,7 +39,9 @@ impl Pass for Legaliser {
         let operands = rewriter.get_all(operands);
         let copy = match op {
             Op::Select => rewriter.new.op(op, &operands),
-            Op::Bitcast(_) if is_narrow(to) => operands[0],
+            _ if NATIVE_HALVES && (from == Type::F16 || to == Type::F16) => {
+                native_half(rewriter.new, op, from, to, operands)
+            }
             _ if from == Type::F16 || to == Type::F16 => half(rewriter.new, op, from, to, operands),
             _ => integer(rewriter.new, op, from, to, operands),
         };
@@ -46,12 +58,28 @@ impl Pass for Legaliser {
     }
 }
 
-/// An operation that takes or gives an `F16`.
+/// An operation that takes or gives an `F16`, on a device that has them.
+fn native_half(builder: &mut Builder, op: Op, from: Type, to: Type, operands: Values) -> Value {
+    use Op::*;
+    match op {
+        FloatAdd | FloatSub | FloatMul | MultiplyAdd | FloatNegate | FloatAbs | FloatMin | FloatMax | Opaque
+        | FloatEqual | FloatLess | FloatLessEqual => builder.op(op, &operands),
+        _ => {
+            let bits =
+                operands.iter().map(|&value| if from == Type::F16 { builder.op(HalfToBits, &[value]) } else { value });
+            let bits = bits.collect();
+            let result = half(builder, op, from, to, bits);
+            if to == Type::F16 { builder.op(HalfFromBits, &[result]) } else { result }
+        }
+    }
+}
+
+/// An operation that takes or gives an `F16`, as its bits.
 fn half(builder: &mut Builder, op: Op, from: Type, to: Type, mut operands: Values) -> Value {
     match op {
         Op::FloatNegate => return builder.op_with(Op::Xor, operands[0], 0x8000),
         Op::FloatAbs => return builder.op_with(Op::And, operands[0], 0x7FFF),
-        Op::Opaque => return operands[0],
+        Op::Opaque | Op::Bitcast(_) | Op::HalfToBits => return operands[0],
         _ => {}
     }
     // A fused sum in single precision would round twice.
@@ -97,7 +125,7 @@ fn integer(builder: &mut Builder, op: Op, from: Type, to: Type, mut operands: Va
             *operand = builder.op_with(SignedShiftRight, top, (32 - from.bits()).into());
         }
     }
-    let wide = Legaliser::retype(to);
+    let wide = widened(to);
     let result = match op {
         ZeroExtend(_) | SignExtend(_) | Truncate(_) => builder.resize(operands[0], wide, signed),
         FloatToSigned(_) | FloatToUnsigned(_) if is_narrow(to) => builder.op(FloatToSigned(wide), &operands),

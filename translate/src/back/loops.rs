@@ -1,7 +1,7 @@
 //! Keeps loops from doing harm.
 //!
 //! Shader compilers may assume that a loop ends, and have been known to drop bounds checks on the strength of it. So a
-//! loop that is not seen to end gets a counter, which ends the function after more iterations than any device can run.
+//! loop that is not seen to end gets a counter, which ends it after more iterations than any device can run.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -25,11 +25,14 @@ enum Progress {
 pub(super) fn guard(function: Function) -> Function {
     let mut guards = Guards { words: FxHashMap::default(), counters: FxHashMap::default() };
     function.body.walk_constructs(|construct| {
-        guards.words.extend(match progress(&function, construct) {
-            Progress::Safe => None,
-            Progress::Periodic => Some((construct.label, 1)),
-            Progress::Unknown => Some((construct.label, 2)),
-        });
+        let words = match progress(&function, construct) {
+            Progress::Safe => return,
+            Progress::Periodic => 1,
+            Progress::Unknown => 2,
+        };
+        guards
+            .words
+            .insert(construct.label, (words, construct.results.iter().map(|&result| function.ty(result)).collect()));
     });
     if guards.words.is_empty() { function } else { rewrite(&function, &mut guards) }
 }
@@ -132,18 +135,20 @@ impl Induction<'_> {
 }
 
 struct Guards {
-    /// How many words each guarded loop counts in, and their values in the current iteration.
-    words: FxHashMap<Label, usize>,
+    /// How many words each guarded loop counts in, and the types of its results.
+    words: FxHashMap<Label, (usize, Vec<Type>)>,
+    /// Those words in the current iteration.
     counters: FxHashMap<Label, Values>,
 }
 
 impl Pass for Guards {
     fn send(&mut self, rewriter: &mut Rewriter, jump: &Jump) -> Values {
-        let (mut values, builder) = (rewriter.get_all(&jump.values), &mut *rewriter.new);
+        let (mut values, label) = (rewriter.get_all(&jump.values), rewriter.label(jump.target));
+        let builder = &mut *rewriter.new;
         match (self.words.get(&jump.target).filter(|_| jump.repeats), self.counters.get(&jump.target)) {
             (None, _) => {}
-            (Some(&words), None) => values.extend((0..words).map(|_| builder.word(0))),
-            (Some(_), Some(counter)) => {
+            (Some((words, _)), None) => values.extend((0..*words).map(|_| builder.word(0))),
+            (Some((_, results)), Some(counter)) => {
                 let mut carry = builder.constant(Type::Bool, 1);
                 for &word in counter {
                     let increment = builder.resize(carry, Type::I32, false);
@@ -152,9 +157,8 @@ impl Pass for Guards {
                     carry = builder.op_with(Op::Equal, sum, u32::MAX.into());
                     values.push(sum);
                 }
-                builder.begin_if(carry);
-                builder.return_zeros();
-                builder.end();
+                let zeros: Values = results.iter().map(|&ty| builder.constant(ty, 0)).collect();
+                builder.break_if(carry, label, &zeros);
             }
         }
         values

@@ -17,6 +17,7 @@ mod rewrite;
 mod specialise;
 mod sweep;
 mod wgsl;
+mod zeroing;
 
 use std::sync::Arc;
 
@@ -106,11 +107,12 @@ impl Kernel {
         let workgroup =
             if self.uses_subgroups { [variant.local_size.iter().product(), 1, 1] } else { variant.local_size };
         let entry = optimise(specialise::specialise(&self.function, &self.origins, variant, workgroup), &self.module);
-        let mut memory = Memory::new(self, variant, workgroup);
+        let mut memory = Memory::new(self, variant);
         let mut lower = |function: &Function| -> Result<Function, Diagnostic> {
-            let function = loops::guard(memory.lower(function)?);
+            let function = zeroing::clear_local_memory(memory.lower(function)?, &memory.arrays, workgroup);
+            let function = loops::guard(function);
             let function = floats::protect(&function, &self.module, &self.capabilities);
-            Ok(bounds::clamp_indices(legalise::legalise(&function), &memory.arrays))
+            Ok(bounds::clamp_indices(legalise::legalise(&function, &self.capabilities), &memory.arrays))
         };
         let entry = lower(&entry)?;
         let mut helpers = Vec::new();

@@ -118,6 +118,11 @@ impl<'a> Rewriter<'a> {
         self.labels[old.index()] = new;
     }
 
+    /// The new construct for an old one.
+    pub fn label(&self, old: Label) -> Label {
+        self.labels[old.index()]
+    }
+
     pub fn copy_operation(&mut self, value: Value) {
         let (op, operands) = self.old.op(value).expect("a let names an operation");
         let operands = self.get_all(operands);
@@ -185,12 +190,14 @@ impl<'a> Rewriter<'a> {
 
     pub fn region(&mut self, pass: &mut impl Pass, region: &Region) {
         self.statements(pass, &region.statements);
-        if let Some(jump) = region.exit.as_ref().filter(|_| self.new.is_reachable()) {
-            let values = pass.send(self, jump);
-            match jump.repeats {
-                true => self.new.continue_to(self.labels[jump.target.index()], &values),
-                false => self.new.break_to(self.labels[jump.target.index()], &values),
+        match &region.exit {
+            _ if !self.new.is_reachable() => {}
+            Some(jump) => {
+                let (values, target) = (pass.send(self, jump), self.label(jump.target));
+                if jump.repeats { self.new.continue_to(target, &values) } else { self.new.break_to(target, &values) }
             }
+            // The pass has given a loop its first way out.
+            None => self.new.return_zeros(),
         }
     }
 

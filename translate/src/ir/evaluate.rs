@@ -41,7 +41,7 @@ pub(crate) fn evaluate(op: Op, ty: Type, operands: &[u64]) -> Option<u64> {
         SignedLessEqual => (signed_a <= signed_b).into(),
         UnsignedLess => (a < b).into(),
         UnsignedLessEqual => (a <= b).into(),
-        ZeroExtend(_) | Truncate(_) => a,
+        ZeroExtend(_) | Truncate(_) | HalfFromBits | HalfToBits => a,
         SignExtend(_) => signed_a as u64,
         Bitcast(Type::Pointer) if a != 0 => return None,
         Bitcast(_) => a,

@@ -75,6 +75,7 @@ impl Facts {
             (UnsignedShiftRight, None) => Self::at_most(a.max),
             (CountOnes | LeadingZeros, _) => Self::at_most(32),
             (Input(super::Input::InvocationId { size, .. }), _) => Self::at_most((size - 1).into()),
+            (HalfToBits, _) => Self::any(Type::F16),
             (ZeroExtend(_), _) => a,
             (SignExtend(_), _) => wrapping(None, a.trailing_zeros()),
             (Truncate(_), _) => Self::new(a.max, a.bits & ty.mask()),

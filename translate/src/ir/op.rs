@@ -174,6 +174,10 @@ pub(crate) enum Op {
     Native(&'static str),
     /// A function of the prelude, and its result. `I32`, `I64` and `F64` stand for `u32`, `U64` and `F64` there.
     Prelude(&'static str, Type),
+    /// The `F16` whose bits are the low half of an `I32`, and the reverse, which clears the high half. The back end uses
+    /// these once `I16` is gone.
+    HalfFromBits,
+    HalfToBits,
     /// An `I32` that WGSL provides. The back end turns queries into these.
     Input(Input),
 }
@@ -187,7 +191,8 @@ impl Op {
             FloatEqual | FloatLess | FloatLessEqual => Type::Bool,
             ZeroExtend(ty) | SignExtend(ty) | Truncate(ty) | Bitcast(ty) | Prelude(_, ty) => ty,
             SignedToFloat(ty) | UnsignedToFloat(ty) | FloatToFloat(ty) | FloatToSigned(ty) | FloatToUnsigned(ty) => ty,
-            Query(_) | Image(_) | Input(_) => Type::I32,
+            Query(_) | Image(_) | Input(_) | HalfToBits => Type::I32,
+            HalfFromBits => Type::F16,
             Select => operand(1),
             _ => operand(0),
         }

@@ -110,7 +110,8 @@ impl Builder {
             }
             // A test for NaN, which drivers would fold away.
             (Op::FloatEqual | Op::FloatLessEqual, _) if a == b => {
-                let bits = self.op(Op::Bitcast(Type::integer(ty.bytes())), &[a]);
+                let to_bits = if ty == Type::F16 { Op::HalfToBits } else { Op::Bitcast(Type::integer(ty.bytes())) };
+                let bits = self.op(to_bits, &[a]);
                 let magnitude = self.op_with(Op::And, bits, ty.mask() >> 1);
                 Some(self.op_with(Op::UnsignedLessEqual, magnitude, float_bits(ty, f64::INFINITY)))
             }
@@ -365,6 +366,8 @@ impl Builder {
         let (inner, x) = self.as_unary(a)?;
         match (op, inner) {
             (Not, Not) | (FloatNegate, FloatNegate) => Some(x),
+            (HalfFromBits, HalfToBits) => Some(x),
+            (HalfToBits, HalfFromBits) => Some(self.op_with(And, x, Type::F16.mask())),
             (Opaque, Opaque) => Some(a),
             (Bitcast(_), Bitcast(_)) | (ZeroExtend(_), ZeroExtend(_)) | (SignExtend(_), SignExtend(_)) => {
                 Some(self.op(op, &[x]))

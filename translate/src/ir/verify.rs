@@ -133,7 +133,8 @@ fn is_well_typed(op: Op, operands: &[Type]) -> bool {
         (Bitcast(to), &[a]) => a.bits() == to.bits(),
         (Select, &[Bool, a, b]) => a == b,
         (Native(_), _) => operands.iter().all(|&ty| ty == F32),
-        (CountOnes | LeadingZeros, [I32]) | (Offset(_), [Pointer, I32]) | (Image(_), [Pointer]) => true,
+        (HalfToBits, [Type::F16]) => true,
+        (CountOnes | LeadingZeros | HalfFromBits, [I32]) | (Offset(_), [Pointer, I32]) | (Image(_), [Pointer]) => true,
         (Query(_) | Input(_), []) | (Prelude(..), _) => true,
         _ => false,
     }

@@ -8,7 +8,6 @@ mod arrays;
 mod merge;
 mod pointers;
 mod tables;
-mod zeroing;
 
 pub(super) use self::arrays::{Array, REPORT, Space};
 use self::pointers::Lowering;
@@ -29,7 +28,6 @@ const WIDEST: u32 = 16;
 pub(super) struct Memory<'a> {
     kernel: &'a Kernel,
     variant: &'a Variant,
-    workgroup: [u32; 3],
     pub arrays: Vec<Array>,
     pub tables: Tables,
     /// Each `printf`, by the number that its records carry, less one.
@@ -37,8 +35,8 @@ pub(super) struct Memory<'a> {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(kernel: &'a Kernel, variant: &'a Variant, workgroup: [u32; 3]) -> Self {
-        Self { kernel, variant, workgroup, arrays: arrays::standing(), tables: Tables::default(), prints: Vec::new() }
+    pub fn new(kernel: &'a Kernel, variant: &'a Variant) -> Self {
+        Self { kernel, variant, arrays: arrays::standing(), tables: Tables::default(), prints: Vec::new() }
     }
 
     /// `function` without pointers.

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::arrays::View;
-use super::{Memory, WIDEST, zeroing};
+use super::{Memory, WIDEST};
 use crate::back::flow::{Flow, Lattice};
 use crate::back::provenance::{Object, Origins};
 use crate::back::rewrite::{Pass, Rewriter};
@@ -233,10 +233,6 @@ impl<'a, 'm> Lowering<'a, 'm> {
 }
 
 impl Pass for Lowering<'_, '_> {
-    fn prologue(&mut self, rewriter: &mut Rewriter) {
-        zeroing::clear_local_memory(rewriter, self.origins, self.views, self.memory);
-    }
-
     fn operation(&mut self, rewriter: &mut Rewriter, value: Value) {
         let old = rewriter.old;
         let is_pointer = |value: Value| old.ty(value) == Type::Pointer;

@@ -31,18 +31,29 @@ fn convert(function: &str, argument: &str) -> String {
     format!("{function}({})", bare(argument))
 }
 
+fn half_from_bits(bits: &str) -> String {
+    format!("bitcast<vec2<f16>>({}).x", bare(bits))
+}
+
+fn half_to_bits(half: &str) -> String {
+    format!("bitcast<u32>(vec2({half}, 0h))")
+}
+
 impl Body<'_, '_> {
     /// The text for a value that is already computed.
     pub(super) fn text(&mut self, value: Value) -> String {
         let Some(bits) = self.function.constant(value) else { return self.texts[value.index()].clone() };
         let ty = self.function.ty(value);
-        let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
+        let (half, single, double) =
+            (half::f16::from_bits(bits as u16), f32::from_bits(bits as u32), f64::from_bits(bits));
         let atom = |number: String| if number.starts_with('-') { format!("({number})") } else { number };
         match self.scope.ty(ty) {
             "bool" => (bits != 0).to_string(),
             "u32" if bits < 1 << 16 => format!("{bits}u"),
             "u32" => format!("{bits:#x}u"),
             "u64" => format!("{bits:#x}lu"),
+            "f16" if bits == 0 || half.is_normal() => atom(format!("{:?}h", half.to_f32())),
+            "f16" => half_from_bits(&format!("{bits:#x}u")),
             "f32" if bits == 0 || single.is_normal() => atom(format!("{single:?}f")),
             "f32" => format!("bitcast<f32>({bits:#x}u)"),
             "f64" if bits == 0 || double.is_normal() => atom(format!("{double:?}lf")),
@@ -141,6 +152,11 @@ impl Body<'_, '_> {
                 call(result, operands)
             }
             Bitcast(_) => call(&format!("bitcast<{result}>"), operands),
+            HalfFromBits => half_from_bits(&operands[0]),
+            HalfToBits => half_to_bits(&operands[0]),
+            Opaque if to == Type::F16 => {
+                half_from_bits(&format!("{} ^ {}", half_to_bits(&operands[0]), self.scope.word(Word::Zero)))
+            }
             Opaque => {
                 let (bits, zero) = (self.scope.ty(Type::integer(to.bytes())), self.scope.word(Word::Zero));
                 let zero = if to == Type::F64 { convert(bits, &zero) } else { zero };

@@ -7,7 +7,7 @@ mod expression;
 mod shape;
 mod statement;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
@@ -46,8 +46,7 @@ pub(super) fn print(
         array_names: BTreeMap::new(),
         helper_names: FxHashMap::default(),
         built_ins: BTreeMap::new(),
-        uses_f64: false,
-        uses_u16: false,
+        directives: BTreeSet::new(),
     };
     let (span, entry_name) = (shader.entry.span, scope.fresh(&signature.name));
     for (symbol, _) in &shader.helpers {
@@ -87,8 +86,7 @@ pub(super) fn print(
         let message = format!("`{}` needs {needed} buffer bindings, but the device has {most}", signature.name);
         return Err(Diagnostic::error(span, message));
     }
-    let directives = [(scope.uses_f64, "enable wgpu_f64;\n"), (scope.uses_u16, "enable wgpu_int16;\n")];
-    let mut wgsl: String = directives.iter().filter(|(needed, _)| *needed).map(|(_, directive)| *directive).collect();
+    let mut wgsl: String = scope.directives.iter().flat_map(|extension| ["enable ", extension, ";\n"]).collect();
     wgsl.extend([scope.layout.declarations(), variables, code]);
     wgsl += &prelude::definitions_for(&wgsl);
     Ok((wgsl, scope.layout))
@@ -107,8 +105,8 @@ struct Scope<'a> {
     helper_names: FxHashMap<Symbol, String>,
     /// The entry point's parameters and their types.
     built_ins: BTreeMap<&'static str, &'static str>,
-    uses_f64: bool,
-    uses_u16: bool,
+    /// The extensions to enable.
+    directives: BTreeSet<&'static str>,
 }
 
 impl Scope<'_> {
@@ -151,12 +149,17 @@ impl Scope<'_> {
     }
 
     fn ty(&mut self, ty: Type) -> &'static str {
-        self.uses_f64 |= ty == Type::F64 && self.capabilities.f64;
-        self.uses_u16 |= ty == Type::I16;
+        self.directives.extend(match ty {
+            Type::F16 => Some("f16"),
+            Type::I16 => Some("wgpu_int16"),
+            Type::F64 if self.capabilities.f64 => Some("wgpu_f64"),
+            _ => None,
+        });
         match (ty, self.is_emulated(ty)) {
             (Type::Bool, _) => "bool",
             (Type::I16, _) => "u16",
             (Type::I32, _) => "u32",
+            (Type::F16, _) => "f16",
             (Type::F32, _) => "f32",
             (Type::I64, false) => "u64",
             (Type::I64, true) => "U64",

@@ -13,8 +13,8 @@ use crate::ir::{
     Action, ArrayId, Atomic, Construct, ConstructKind, Effect, Function, Jump, Label, Region, Statement, Type, Value,
 };
 
-/// WGSL allows 127 nested braces.
-const MAX_DEPTH: usize = 96;
+/// WGSL allows 127 nested braces, but lavapipe silently goes wrong at 80.
+const MAX_DEPTH: usize = 72;
 
 /// An operation that is used once is written where it is used, unless that makes a longer expression than this.
 const MAX_NESTED_TEXT: usize = 72;

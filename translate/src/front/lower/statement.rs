@@ -7,6 +7,9 @@ use crate::ir::{self, Label, Op, Value, Values};
 /// A longer chain of `else if` is laid out flat, since WGSL limits how deep braces nest.
 const MAX_NESTED_ARMS: usize = 4;
 
+/// A longer `switch` is tested a row at a time. That is faster, and lavapipe silently goes wrong on a row of 80.
+const MAX_ARMS_IN_A_ROW: usize = 16;
+
 impl Lowering<'_> {
     pub(super) fn statement(&mut self, statement: &Statement) {
         match statement {
@@ -141,33 +144,52 @@ impl Lowering<'_> {
         let selector = self.expression(&switch.selector)[0];
         let matches: Vec<Value> = switch.cases.iter().map(|case| self.is_between(selector, case.values)).collect();
         let never = self.builder.constant(ir::Type::Bool, 0);
-        let (mut next_match, mut runs) = (switch.cases.iter().zip(&matches).peekable(), never);
-        let mut arms = switch.body.statements.chunk_by(|_, next| !matches!(next, Statement::Label(_))).peekable();
-        while let Some(arm) = arms.next() {
-            let [Statement::Label(mark), statements @ ..] = arm else { continue };
-            let starts_here = match arms.peek() {
+        let mut next_match = switch.cases.iter().zip(&matches).peekable();
+        let mut pieces = switch.body.statements.chunk_by(|_, next| !matches!(next, Statement::Label(_))).peekable();
+        let mut arms = Vec::new();
+        while let Some(piece) = pieces.next() {
+            let [Statement::Label(mark), statements @ ..] = piece else { continue };
+            let starts_here = match pieces.peek() {
                 _ if switch.default != Some(*mark) => {
                     next_match.next_if(|next| next.0.mark == *mark).map_or(never, |next| *next.1)
                 }
                 // Whatever gets to the last arm has matched no earlier case, or fell through from one.
                 None => self.builder.constant(ir::Type::Bool, 1),
                 Some(_) => {
-                    let any = matches.iter().fold(never, |any, &next| self.builder.op(Op::Or, &[any, next]));
+                    let any = self.any(&matches);
                     self.builder.op(Op::Not, &[any])
                 }
             };
-            runs = self.builder.op(Op::Or, &[runs, starts_here]);
-            let mut falls_through = statements.is_empty();
-            if !falls_through {
-                self.when(runs, |this| {
-                    statements.iter().for_each(|statement| this.statement(statement));
-                    falls_through = this.builder.is_reachable();
-                });
-            }
-            if !falls_through {
-                runs = never;
-            }
+            arms.push((starts_here, statements));
         }
+        let mut falling = never;
+        for row in arms.chunks(MAX_ARMS_IN_A_ROW) {
+            let starts: Vec<Value> = row.iter().map(|arm| arm.0).chain([falling]).collect();
+            let is_entered =
+                if arms.len() > row.len() { self.any(&starts) } else { self.builder.constant(ir::Type::Bool, 1) };
+            // The conditions under which the next arm runs.
+            let mut reasons = vec![falling];
+            self.when(is_entered, |this| {
+                for &(starts_here, statements) in row {
+                    reasons.push(starts_here);
+                    if !statements.is_empty() {
+                        let runs = this.any(&reasons);
+                        this.when(runs, |this| {
+                            statements.iter().for_each(|statement| this.statement(statement));
+                            if !this.builder.is_reachable() {
+                                reasons.clear();
+                            }
+                        });
+                    }
+                }
+            });
+            falling = self.any(&reasons);
+        }
+    }
+
+    fn any(&mut self, conditions: &[Value]) -> Value {
+        let never = self.builder.constant(ir::Type::Bool, 0);
+        conditions.iter().fold(never, |any, &next| self.builder.op(Op::Or, &[any, next]))
     }
 
     /// Starts to seek the case that the selector picks, or leaves the `switch` if there is none.
