@@ -15,9 +15,18 @@ use wgcl::translate::signature::Scalar::{self, *};
 use self::functions::{CIRCULAR, EXACT, EXPONENTIAL, Function, POWERS, SPECIAL};
 use self::precise::precise;
 use crate::numbers::Number;
-use crate::sweep::{EMULATED, Exact, NATIVE, Sweep, effort, evaluate, flushes};
+use crate::sweep::{EMULATED, Exact, NATIVE, Sweep, effort, evaluate, flushes, kernel};
 
 const FAMILIES: [&[Function]; 5] = [EXPONENTIAL, POWERS, CIRCULAR, SPECIAL, EXACT];
+
+/// Floats and doubles that lie extremely near a multiple of pi/2, for each way of reducing an angle.
+const NEAR_RIGHT_ANGLES: [f64; 5] = [
+    252.898_208_618_164_06,
+    7.729_178_919_452_914e28,
+    45.553_093_477_052,
+    642_615.918_884_445_8,
+    5.319_372_648_326_541e255,
+];
 
 /// The values that the specification has rules for, and the ends of the range.
 fn special_values(ty: Scalar) -> Vec<u64> {
@@ -45,6 +54,7 @@ fn sweep(function: &Function, ty: Scalar, flushes: bool, count: usize) -> Sweep 
     let (specials, mut rng) = (special_values(ty), Rng::with_seed(4));
     let seconds = if function.expression.contains('y') { specials.as_slice() } else { &[0] };
     let mut inputs: Vec<_> = specials.iter().flat_map(|&x| seconds.iter().map(move |&y| [x, y, 0])).collect();
+    inputs.extend(NEAR_RIGHT_ANGLES.map(|x| [ty.near(x), seconds[0], 0]));
     inputs.extend((0..count * effort()).map(|i| {
         let [x, y] = [(); 2].map(|()| random_operand(ty, function.range, &mut rng));
         // Powers are hardest where the result is about to leave the range.
@@ -67,7 +77,9 @@ fn sweep(function: &Function, ty: Scalar, flushes: bool, count: usize) -> Sweep 
 
 /// The error of `got` in ULP; infinite where a special value is wrong.
 fn error(function: &Function, ty: Scalar, flushes: bool, [x, y, _]: [u64; 3], got: u64) -> f64 {
-    let [x, y, got] = [x, y, got].map(|bits| ty.real(bits));
+    // C libraries treat signalling NaNs specially, and OpenCL does not.
+    let [x, y, got] =
+        [x, y, got].map(|bits| if ty.real(bits).is_nan() { f64::NAN.copysign(ty.real(bits)) } else { ty.real(bits) });
     let expected = (function.rounded)(x, y);
     let regular = |value: f64| value.is_finite() && value != 0.0;
     let regular_operands = regular(x) && (regular(y) || !function.expression.contains('y'));
@@ -139,7 +151,11 @@ fn float_is_within_bounds() {
 
 #[test]
 fn double_is_within_bounds() {
-    check(&NATIVE, "double", F64, 300, all());
+    // Drivers take seconds to compile each emulated function.
+    match NATIVE.device().capabilities().f64 {
+        true => check(&NATIVE, "double", F64, 300, all()),
+        false => check(&NATIVE, "double", F64, 300, some(&["cbrt(", "atan2(", "ldexp("])),
+    }
 }
 
 #[test]
@@ -150,6 +166,40 @@ fn half_is_within_bounds() {
 #[test]
 fn emulated_double_is_within_bounds() {
     check(&EMULATED, "emulated double", F64, 300, some(&["exp(", "log(", "sin(", "fmod("]));
+}
+
+/// Tries one float from every run of 65,536 / effort, so an effort of 65,536 tries them all. The reference is the double
+/// function on the device, which `double_is_within_bounds` vouches for.
+#[test]
+fn floats_across_the_whole_range_are_within_bounds() {
+    const SOURCE: &str = "kernel void test(uint stride, global uint *worst) {
+        float error = 0;
+        #pragma unroll 1
+        for (uint step = 0; step < 16; step++) {
+            uint run = get_global_id(0) * 16 + step;
+            float x = as_float(run * stride + (run * 2654435761u >> 8) % stride);
+            double got = FUNCTION(x), expected = FUNCTION((double)x);
+            double gap = clamp(got, -0x1p128, 0x1p128) - clamp(expected, -0x1p128, 0x1p128);
+            float ulps = isnan(got) != isnan(expected) ? INFINITY : ldexp(fabs(gap), 23 - clamp(ilogb(expected), -126, 127));
+            bool flushed = (as_uint(x) << 1) - 1 < (1 << 24) - 1 || (got == 0 && fabs(expected) < 1.000001 * FLT_MIN);
+            error = flushed ? error : max(error, ulps);
+        }
+        if (as_uint(error) > *(volatile global uint *)worst) atomic_max(worst, as_uint(error));
+    }";
+    let runs = effort().next_power_of_two().min(1 << 16) << 16;
+    let functions = some(&["exp(", "log(", "sin("]).filter(|function| function.precise.is_some());
+    let mut failures = String::new();
+    for function in functions.filter(|function| !function.expression.contains('y')) {
+        let kernel = kernel(&NATIVE, &format!("#define FUNCTION(x) {}\n{SOURCE}", function.expression));
+        let worst = NATIVE.upload(&[0_u32]).unwrap();
+        NATIVE.launch(&kernel, runs / 16, (((1 << 32) / runs) as u32, &worst)).unwrap();
+        let worst = f64::from(f32::from_bits(NATIVE.read(&worst).unwrap()[0]));
+        println!("every float\t{}\t{worst:.2}", function.expression);
+        if !(0.25..=function.bound).contains(&worst) {
+            writeln!(failures, "{}: {worst:.2} ULP", function.expression).unwrap();
+        }
+    }
+    assert!(failures.is_empty(), "\n{failures}");
 }
 
 #[test]
