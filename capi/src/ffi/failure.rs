@@ -110,3 +110,13 @@ fn grid_code(problem: &GridProblem) -> cl_int {
         _ => CL_INVALID_WORK_GROUP_SIZE,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_status() {
+        assert_eq!(status("clAnything", || panic!("a bug")), CL_OUT_OF_RESOURCES);
+    }
+}

@@ -4,6 +4,7 @@
 #![cfg(target_os = "linux")]
 
 mod clients;
+mod diagnostics;
 #[path = "../support/mod.rs"]
 mod support;
 

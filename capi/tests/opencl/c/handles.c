@@ -143,6 +143,22 @@ static void over_release(void) {
     OK(clReleaseCommandQueue(dependant));
 }
 
+// A released handle is kept from reuse for a long while, but not for ever, so that memory levels off.
+static void handles_are_reused(void) {
+    cl_sampler first = NULL;
+    for (int made = 0; made < 40000; made++) {
+        cl_sampler sampler = MAKE(clCreateSampler, context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST);
+        EQUAL(INFO(cl_uint, clGetSamplerInfo, sampler, CL_SAMPLER_REFERENCE_COUNT), 1);
+        OK(clReleaseSampler(sampler));
+        if (sampler == first) {
+            CHECK(made > 16384);
+            return;
+        }
+        if (!first) first = sampler;
+    }
+    CHECK(!"a handle was reused");
+}
+
 // A slot that is null crashes the loader, and one that is bound to the loader's own function loops for ever.
 static void dispatch_table(void) {
     void **slots = *(void ***)platform;
@@ -158,6 +174,7 @@ int main(void) {
     bad_handles();
     for (int round = 0; round < rounds(12); round++) any_release_order();
     over_release();
+    handles_are_reused();
     dispatch_table();
     return finish();
 }
