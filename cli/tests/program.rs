@@ -157,7 +157,7 @@ fn bench_checks_and_times_a_case_of_each_kind() {
 #[test]
 fn bench_draws_fresh_shapes_unless_it_is_given_a_seed() {
     let folder = folder_with(&[]);
-    let shapes = |more: &str| wgcl(&folder, &format!("bench --list --group random --random 8{more}")).text();
+    let shapes = |more: &str| wgcl(&folder, &format!("bench --list --group random{more}")).text();
     assert_ne!(shapes(""), shapes(""));
     assert_eq!(shapes(" --seed 7"), shapes(" --seed 7"));
     wgcl(&folder, "bench no-such-case").fails(1, "--list");

@@ -53,9 +53,9 @@ pub struct Arguments {
     /// Only the headline cases, with one run each
     #[arg(long, short)]
     quick: bool,
-    /// Adds this many matrix products of freshly drawn shapes
-    #[arg(long, value_name = "COUNT", default_value_t = 0, value_parser = clap::value_parser!(u16))]
-    random: u16,
+    /// Adds this many matrix products of freshly drawn shapes [default: 20 with --group random, and otherwise none]
+    #[arg(long, value_name = "COUNT")]
+    random: Option<u16>,
     /// Draws the shapes of an earlier run again
     #[arg(long)]
     seed: Option<u32>,
@@ -92,8 +92,12 @@ impl Arguments {
             && (headline || !self.quick || group == Group::Random)
     }
 
+    fn random_shapes(&self) -> usize {
+        self.random.map_or(if self.group.contains(&Group::Random) { 20 } else { 0 }, usize::from)
+    }
+
     fn cases(&self, scale: Scale, seed: u32) -> Vec<Case> {
-        let mut cases = blas::cases(scale, self.random.into(), seed.into());
+        let mut cases = blas::cases(scale, self.random_shapes(), seed.into());
         cases.extend([solvers::cases(scale), kernels::cases(scale), transfers::cases(scale)].into_iter().flatten());
         let mut names = BTreeSet::new();
         cases.retain(|case| names.insert((case.group, case.name.clone())));
@@ -121,7 +125,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut report = Report::new(&arguments.outputs)?;
 
     let mut rig = Rig::new(device, arguments.library.as_deref());
-    let mut setup = Setup::new(method, (arguments.random > 0).then_some(seed));
+    let mut setup = Setup::new(method, (arguments.random_shapes() > 0).then_some(seed));
     let mut sides = Vec::new();
     for side in Side::ALL.into_iter().filter(|side| arguments.side.is_empty() || arguments.side.contains(side)) {
         let opened = rig.open(side).inspect(|_| sides.push(side));
