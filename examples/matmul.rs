@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let device = queue.device();
     let usual_size = if device.is_software() { 300 } else { 2000 };
     let n: usize = std::env::args().nth(1).map_or(Ok(usual_size), |size| size.parse())?;
-    println!("{n} by {n} matrices on {} ({}, {})", device.name(), device.backend(), device.driver());
+    println!("{n} by {n} matrices on {}, through {}", device.name(), device.backend());
 
     // The device refuses a size that is too large before the host makes data for it.
     let c = queue.context().buffer::<f32>(n.saturating_mul(n))?;
@@ -40,7 +40,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             products += 1.0;
         }
         let gflops = 2.0 * (n as f64).powi(3) * products / start.elapsed().as_secs_f64() / 1e9;
-        println!("{name:<10}  relative error {error:.1e}  {gflops:8.1} GFLOP/s");
+        println!("{name:<10}  relative error {error:.1e}  {gflops:9.2} GFLOP/s");
     }
     Ok(())
 }

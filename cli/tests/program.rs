@@ -155,6 +155,22 @@ fn bench_checks_and_times_a_case_of_each_kind() {
 }
 
 #[test]
+#[cfg(all(unix, target_arch = "x86_64"))]
+fn bench_passes_every_kind_of_scalar_to_the_c_library() {
+    use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+    // Cargo puts the library beside the tests.
+    let library = std::env::current_exe().unwrap().with_file_name(format!("{DLL_PREFIX}wgcl_opencl{DLL_SUFFIX}"));
+    let folder = folder_with(&[]);
+    std::os::unix::fs::symlink(library, folder.path().join("library")).unwrap();
+    let cases = "^[sdcz]gemv ^zher2k ^csrot ^isamax ^launch.256$ ^read.rect";
+    let records =
+        wgcl(&folder, &format!("bench --side c --library ./library --runs 0 --size tiny --json {cases}")).json();
+    let rows: Vec<_> = records.iter().filter_map(|record| record.get("row")).collect();
+    assert_eq!(rows.len(), 9, "{rows:?}");
+    assert!(rows.iter().all(|row| row["cells"]["c"]["seconds"].is_number()), "{rows:?}");
+}
+
+#[test]
 fn bench_draws_fresh_shapes_unless_it_is_given_a_seed() {
     let folder = folder_with(&[]);
     let shapes = |more: &str| wgcl(&folder, &format!("bench --list --group random{more}")).text();

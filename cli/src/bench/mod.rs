@@ -156,7 +156,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         progress.suspend(|| rows.into_iter().try_for_each(|row| report.add(Record::Row(row))))?;
     }
     drop(progress);
-    eprintln!("{} cases in {:.0?}, of which warming up took {warm:.0?}", cases.len(), start.elapsed());
+    eprintln!("The run took {:.0?}, of which {warm:.0?} went to warming up.", start.elapsed());
     report.finish()
 }
 
