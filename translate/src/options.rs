@@ -145,8 +145,11 @@ fn split(text: &str) -> Result<Vec<String>, OptionsError> {
                 word.get_or_insert_default().extend(characters.next());
             }
             _ if quote == Some(character) => quote = None,
-            // A lone apostrophe inside a word, as in `-DC='x'`, belongs to a character constant.
-            '"' | '\'' if quote.is_none() && (character == '"' || word.is_none()) => {
+            // The apostrophes of `-DC='x'` belong to a character constant.
+            '\'' if quote.is_none() && word.is_some() && characters.clone().nth(1) == Some('\'') => {
+                word.get_or_insert_default().extend([character].into_iter().chain(characters.by_ref().take(2)));
+            }
+            '"' | '\'' if quote.is_none() => {
                 word.get_or_insert_default();
                 quote = Some(character);
             }

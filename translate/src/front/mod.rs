@@ -22,6 +22,7 @@ mod preprocess;
 mod records;
 mod typed;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(crate) use self::link::Linked;
@@ -77,19 +78,24 @@ pub(crate) fn compile(
     drop(tokens);
     let checked = check::unit(&mut session, &syntax);
     drop(syntax);
-    let log = session.finish()?;
+    let mut log = session.finish()?;
 
     let context = lower::Context { options, records: &checked.records };
+    let mut doubles = Vec::new();
     let functions = checked.functions.iter().map(|function| Function {
         symbol: function.symbol.clone(),
-        code: Arc::new(lower::function(context, function)),
+        code: Arc::new(lower::function(context, function, &mut doubles)),
         is_inline: function.is_inline,
     });
+    let functions = functions.collect();
+    if !capabilities.f64 && !options.no_warnings {
+        log += &emulation_note(&session.map, &doubles);
+    }
     let kernel = |function: &typed::Function| {
         Some(Kernel { signature: function.signature.clone()?, entry: lower::entry(context, function) })
     };
     Ok(Unit {
-        functions: functions.collect(),
+        functions,
         kernels: checked.functions.iter().filter_map(kernel).collect(),
         globals: checked
             .globals
@@ -103,6 +109,19 @@ pub(crate) fn compile(
         unsafe_math: options.unsafe_math,
         no_contraction: pragmas.forbids_contraction,
     })
+}
+
+/// Names the lines that compute in `double` on a device that lacks it, since an `f` on a constant often avoids that.
+fn emulation_note(map: &SourceMap, doubles: &[Span]) -> String {
+    const MAX_NAMED: usize = 10;
+    let lines: BTreeSet<(&str, usize)> = doubles.iter().map(|&span| map.position(span)).collect();
+    let named: Vec<String> = lines.iter().take(MAX_NAMED).map(|(file, line)| format!("{file}:{line}")).collect();
+    let more = match lines.len() {
+        0 => return String::new(),
+        1..=MAX_NAMED => String::new(),
+        count => format!(" and {} more lines", count - MAX_NAMED),
+    };
+    format!("note: this device emulates `double`, slowly; it is used at {}{more}\n", named.join(", "))
 }
 
 /// An error has been put in the log.

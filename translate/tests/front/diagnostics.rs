@@ -1,5 +1,7 @@
 //! What a build log says.
 
+use wgcl_translate::{Capabilities, Options, Source};
+
 use crate::{build, build_with, kernel};
 
 fn log(text: &str) -> String {
@@ -77,4 +79,20 @@ fn warnings_can_be_hidden_or_made_errors() {
     assert!(build(&source).unwrap().log().starts_with(&format!("warning: {warning}")));
     assert_eq!(build_with("-w", &source).unwrap().log(), "");
     assert!(build_with("-Werror", &source).unwrap_err().log().starts_with(&format!("error: {warning}")));
+}
+
+#[test]
+fn the_log_names_the_lines_that_use_emulated_double() {
+    let source = Source::new(
+        "test.cl",
+        kernel("out[0] = n * (float)(1.0 / 3);\nout[1] = table[n] * 0.1;\nout[2] = sqrt((double)n);"),
+    );
+    let log = |capabilities| {
+        wgcl_translate::build(&source, &[], &Options::default(), &capabilities).unwrap().log().to_owned()
+    };
+    assert_eq!(
+        log(Capabilities::minimal()),
+        "note: this device emulates `double`, slowly; it is used at test.cl:3, test.cl:4\n"
+    );
+    assert_eq!(log(Capabilities::desktop()), "");
 }

@@ -133,7 +133,7 @@ fn faulty_directives() {
 
 #[test]
 fn options_define_macros() {
-    let options = r#"-DA -D B=2 -D "C=1 + 2" -DF(x)=x*2 -D GONE -UGONE -DE= -DS=\"ab\" -DL='x' -cl-fast-relaxed-math"#;
+    let options = r#"-DA -D B=2 -D C='1 + 2' -DF(x)=x*2 -D GONE -UGONE -DE= -DS=\"ab\" -DL='x' -cl-fast-relaxed-math"#;
     let checks = "#if !(A == 1 && B == 2 && C == 3 && F(2) == 4 && E L == 'x' && __FAST_RELAXED_MATH__) || defined GONE
         #error no\n#endif\n_Static_assert(sizeof S == 3, \"\");";
     build_with(options, checks).unwrap();

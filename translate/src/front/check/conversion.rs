@@ -125,13 +125,11 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// OpenCL lets a scalar meet a vector whose lanes are of no lower rank. Many compilers also allow a constant whose
-    /// meaning is plain, as in `bytes + 1` and `floats * 0.5`.
+    /// OpenCL lets a scalar meet a vector whose lanes are of no lower rank. Beyond that, an integer constant may meet
+    /// lanes that can hold it, and `floats * (x * 0.5)` means what it does on a device with no `double`.
     fn fits_lane(&self, scalar: &Expression, lane: Scalar) -> bool {
         match scalar.ty {
-            Type::Scalar(own) if rank(own) > rank(lane) && own.is_float() => {
-                lane.is_float() && scalar.may_be_constant()
-            }
+            Type::Scalar(own) if own.is_float() => lane.is_float(),
             Type::Scalar(own) if rank(own) > rank(lane) => self.integer_value(scalar).is_some_and(|value| {
                 range_of(lane).contains(&value) || (is_signed(lane) && own.bytes() == lane.bytes())
             }),

@@ -11,7 +11,7 @@ use crate::front::ast::{self, BaseType, Declaration, Declarator, Derivation, Spe
 use crate::front::lower::Folded;
 use crate::front::names::Symbol;
 use crate::front::records::lane_type;
-use crate::front::typed::{Global, Initializer, Lanes, Part, Statement, Storage, Variable};
+use crate::front::typed::{Expression, Global, Initializer, Lanes, Part, Statement, Storage, Variable};
 use crate::ir;
 use crate::types::{Qualified, Space, Type};
 
@@ -223,7 +223,7 @@ impl Checker<'_, '_> {
         let (mut bytes, mut pointers) = (vec![0; size as usize], Vec::<ir::Relocation>::new());
         let mut end = 0;
         for (offset, part) in &initializer.parts {
-            let (Part::Zeros(ty) | Part::Value(crate::front::typed::Expression { ty, .. })) = part;
+            let (Part::Zeros(ty) | Part::Value(Expression { ty, .. })) = part;
             let covered = *offset..offset + self.unit.records.stride(ty);
             if covered.start < end {
                 self.session.spend_constant_bytes(covered.len() + pointers.len(), span)?;
@@ -249,7 +249,12 @@ impl Checker<'_, '_> {
     /// The value of a scalar or vector that never changes. Other compilers let an array's length use it.
     fn known_value(&self, object: &Qualified, initializer: &Initializer) -> Option<Lanes> {
         match &initializer.parts[..] {
-            [(0, Part::Value(value))] if value.ty == object.ty && !object.is_writable() && !object.is_volatile => {
+            [(0, Part::Value(value))]
+                if value.ty == object.ty
+                    && value.ty.pointee().is_none()
+                    && !object.is_writable()
+                    && !object.is_volatile =>
+            {
                 self.constant_lanes(value)
             }
             _ => None,

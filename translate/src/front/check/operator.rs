@@ -7,6 +7,7 @@ use crate::diagnostics::Span;
 use crate::front::Outcome;
 use crate::front::ast::{self, Binary, Unary};
 use crate::front::typed::{Expression, Operation, Place, Update};
+use crate::signature::Scalar;
 use crate::types::{Qualified, Type, integer_like};
 
 impl Checker<'_, '_> {
@@ -46,14 +47,14 @@ impl Checker<'_, '_> {
             return self.pointer_binary(operator, left, right, span);
         }
         let ty = if operator.is_shift() { Some(left.ty.promoted()) } else { self.common_type(&left, &right) };
-        let suits = |shape: &(crate::signature::Scalar, u8)| !(shape.0.is_float() && operator.needs_integers());
+        let suits = |shape: &(Scalar, u8)| !(shape.0.is_float() && operator.needs_integers());
         let (Some((scalar, lanes)), Some(ty)) = (ty.as_ref().and_then(Type::shape).filter(suits), ty) else {
             return self.mismatch(&left, &right, span);
         };
         let mask = Type::numeric(integer_like(scalar, true), lanes);
         if operator.is_shift() {
             let count = match right.ty.promoted().shape().filter(suits) {
-                Some((_, 1)) => convert(right, &Type::numeric(crate::signature::Scalar::U32, lanes)),
+                Some((_, 1)) => convert(right, &Type::numeric(Scalar::U32, lanes)),
                 Some((_, count)) if count == lanes => right,
                 _ => return self.mismatch(&left, &right, span),
             };

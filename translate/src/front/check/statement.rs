@@ -10,10 +10,10 @@ use rustc_hash::FxHashMap;
 use super::conversion::convert;
 use super::{Checker, constant};
 use crate::diagnostics::Span;
-use crate::front::Outcome;
 use crate::front::ast::{self, StatementKind};
 use crate::front::names::Symbol;
 use crate::front::typed::{Block, Case, Expression, Loop, Operation, Statement, Switch};
+use crate::front::{Outcome, Reported};
 use crate::types::Type;
 
 /// What is known of the function being checked.
@@ -277,7 +277,7 @@ impl Checker<'_, '_> {
         let mut block = self.with_context(context, |checker| checker.scoped(|checker| checker.statements(syntax)));
         self.body().switch = switch;
         if self.session.log.errors() > errors {
-            return Err(crate::front::Reported);
+            return Err(Reported);
         }
         let has_value = matches!(syntax.last(), Some(ast::Statement { kind: StatementKind::Expression(_), .. }));
         let value = match block.statements.last_mut() {

@@ -28,7 +28,10 @@ impl Lowering<'_> {
             Operation::Complement(operand) => self.each_lane(operand, |builder, lane| builder.op(Op::Not, &[lane])),
             Operation::Binary(Binary::And, operands) => smallvec![self.short_circuit(operands, false)],
             Operation::Binary(Binary::Or, operands) => smallvec![self.short_circuit(operands, true)],
-            Operation::Binary(operator, operands) => self.binary(*operator, operands, ty),
+            Operation::Binary(operator, operands) => {
+                let results = self.binary(*operator, operands, ty);
+                self.note_doubles(&operands[0].ty, results, *span)
+            }
             Operation::Offset(operands) => {
                 let (pointer, index) = (self.expression(&operands[0])[0], self.expression(&operands[1])[0]);
                 let stride = ty.pointee().map_or(1, |pointee| self.records.stride(&pointee.ty));
@@ -53,7 +56,8 @@ impl Lowering<'_> {
             Operation::Call(symbol, arguments) => self.call(symbol, arguments, ty, *span),
             Operation::Builtin(overload, arguments) => {
                 let operands = self.arguments(arguments, *span);
-                overload.lower(&mut self.builder, &operands, self.options).into()
+                let results = overload.lower(&mut self.builder, &operands, self.options);
+                self.note_doubles(ty, results.into(), *span)
             }
             Operation::Print(format, arguments) => {
                 let operands = self.arguments(arguments, *span);
@@ -64,6 +68,16 @@ impl Lowering<'_> {
                 self.expression(&parts.1)
             }
         }
+    }
+
+    /// Passes on the results of an operation on `ty`, and notes its place if that is run-time work on `double`.
+    fn note_doubles(&mut self, ty: &Type, results: Values, span: Span) -> Values {
+        if lane_type(ty) == ir::Type::F64
+            && results.iter().any(|&lane| self.builder.function().constant(lane).is_none())
+        {
+            self.doubles.push(span);
+        }
+        results
     }
 
     fn each_lane(&mut self, operand: &Expression, each: fn(&mut ir::Builder, Value) -> Value) -> Values {

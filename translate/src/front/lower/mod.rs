@@ -29,7 +29,8 @@ pub struct Context<'a> {
     pub records: &'a Records,
 }
 
-pub fn function(context: Context, function: &typed::Function) -> ir::Function {
+/// Lowers a function, and adds the places where it computes in `double` to `doubles`.
+pub fn function(context: Context, function: &typed::Function, doubles: &mut Vec<Span>) -> ir::Function {
     let records = context.records;
     let results = scalar_types(records, &function.result);
     let is_indirect = is_indirect(records, &function.result);
@@ -52,6 +53,7 @@ pub fn function(context: Context, function: &typed::Function) -> ir::Function {
         }
     }
     lowering.block(&function.body);
+    doubles.append(&mut lowering.doubles);
     lowering.builder.finish()
 }
 
@@ -125,6 +127,7 @@ struct Lowering<'a> {
     /// The variable that holds the mark which a jump is seeking.
     sought: Option<Value>,
     dispatches: Vec<Dispatch>,
+    doubles: Vec<Span>,
 }
 
 impl<'a> Lowering<'a> {
@@ -141,6 +144,7 @@ impl<'a> Lowering<'a> {
             sources: &[],
             sought: None,
             dispatches: Vec::new(),
+            doubles: Vec::new(),
         }
     }
 
