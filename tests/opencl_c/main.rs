@@ -7,6 +7,7 @@ mod language;
 mod loops;
 mod memory;
 mod printf;
+mod tangles;
 
 use std::sync::LazyLock;
 
@@ -38,4 +39,9 @@ fn every_queue() -> Vec<Queue> {
 fn kernel(queue: &Queue, source: &str) -> wgcl::Kernel {
     let program = queue.context().build(source).unwrap_or_else(|error| panic!("{error}"));
     program.kernel(&program.signatures()[0].name).unwrap()
+}
+
+/// How many times longer than usual the sweeps run.
+fn effort() -> u64 {
+    std::env::var("WGCL_TEST_EFFORT").map_or(1, |effort| effort.parse().unwrap())
 }
