@@ -78,9 +78,9 @@ fn a_group_gathers_and_scatters() {
 
 #[test]
 fn subgroups_reduce_and_scan_where_the_device_has_them() {
-    const FIELDS: usize = 15;
+    const FIELDS: usize = 16;
     let source = "kernel void test(global int *data) {
-        global int *mine = data + 15 * get_global_id(0);
+        global int *mine = data + 16 * get_global_id(0);
         int x = mine[0];
         mine[1] = get_sub_group_id();
         mine[2] = get_sub_group_local_id();
@@ -97,6 +97,7 @@ fn subgroups_reduce_and_scan_where_the_device_has_them() {
         mine[12] = sub_group_all(x > -40) != 0;
         mine[13] = sub_group_shuffle_xor((char)x, 1);
         mine[14] = sub_group_shuffle_up((half)x, mine[2] % 2);
+        mine[15] = get_num_sub_groups();
     }";
     if NATIVE.device().capabilities().subgroup_sizes.is_none() {
         let error = NATIVE.context().build(source).expect_err("the device has no subgroups");
@@ -116,6 +117,7 @@ fn subgroups_reduce_and_scan_where_the_device_has_them() {
         assert_eq!(item[3..7], reductions);
         assert_eq!(item[7..10], [sum_before + item[0], sum_before, max_before]);
         assert_eq!(item[10..13], [values[1], (greatest > 40).into(), (least > -40).into()]);
-        assert_eq!(item[13..], [values[before.len() ^ 1], values[before.len() & !1]]);
+        assert_eq!(item[13..15], [values[before.len() ^ 1], values[before.len() & !1]]);
+        assert_eq!(item[15] as usize, result.chunks(FIELDS).filter(|other| other[2] == 0).count());
     }
 }

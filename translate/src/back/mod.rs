@@ -168,10 +168,7 @@ impl Kernel {
                 )) => {
                     usage.observes_groups = true;
                 }
-                Some((
-                    Op::Query(Query::SubgroupId | Query::SubgroupCount | Query::SubgroupLocalId | Query::SubgroupSize),
-                    _,
-                )) => {
+                Some((Op::Query(Query::SubgroupId | Query::SubgroupLocalId | Query::SubgroupSize), _)) => {
                     self.uses_subgroups = true;
                 }
                 Some((Op::Image(_), &[image])) => chooses_image |= self.origins[image].objects.len() > 1,

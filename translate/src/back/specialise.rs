@@ -68,9 +68,7 @@ impl Specialiser<'_> {
                 let parts = [self.position(builder, axis), self.query(builder, Query::GlobalOffset(axis))];
                 builder.op(Op::Add, &parts)
             }
-            Query::SubgroupId | Query::SubgroupCount | Query::SubgroupLocalId | Query::SubgroupSize => {
-                builder.op(Op::Query(query), &[])
-            }
+            Query::SubgroupId | Query::SubgroupLocalId | Query::SubgroupSize => builder.op(Op::Query(query), &[]),
         }
     }
 

@@ -24,6 +24,7 @@ pub(super) enum Function {
     /// Nothing need be done.
     Hint,
     SubgroupSize,
+    SubgroupCount,
     SubgroupBarrier,
     Vote(&'static str),
     /// Reads another lane: the one that the argument names, or its `relative` combination with this lane's id.
@@ -63,6 +64,13 @@ impl Call<'_> {
                 let items = self.group_size();
                 let left = self.builder.op(Op::Sub, &[items, before]);
                 self.builder.op(Op::UnsignedMin, &[full, left])
+            }
+            // WGSL has this too, but Mesa 22.3 leaves out a last subgroup that is not full.
+            Function::SubgroupCount => {
+                let (items, full) = (self.group_size(), self.query(Query::SubgroupSize));
+                let last_item = self.builder.op_with(Op::Sub, items, 1);
+                let last = self.builder.op(Op::UnsignedDiv, &[last_item, full]);
+                self.builder.op_with(Op::Add, last, 1)
             }
             Function::Vote(vote) => {
                 let condition = self.builder.op_with(Op::NotEqual, self.arguments[0][0], 0);

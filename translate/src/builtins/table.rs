@@ -255,7 +255,7 @@ fn subgroup(name: &str) -> Option<(Generic, Lowering)> {
     let (generic, function) = match name {
         "get_sub_group_size" => (plain(&[], UINT), SubgroupSize),
         "get_max_sub_group_size" => (plain(&[], UINT), Fact(Query::SubgroupSize)),
-        "get_num_sub_groups" | "get_enqueued_num_sub_groups" => (plain(&[], UINT), Fact(Query::SubgroupCount)),
+        "get_num_sub_groups" | "get_enqueued_num_sub_groups" => (plain(&[], UINT), SubgroupCount),
         "get_sub_group_id" => (plain(&[], UINT), Fact(Query::SubgroupId)),
         "get_sub_group_local_id" => (plain(&[], UINT), Fact(Query::SubgroupLocalId)),
         "sub_group_barrier" => (plain(&[UINT], Void).with_extra(1), SubgroupBarrier),

@@ -218,7 +218,6 @@ pub(crate) enum Query {
     LocalId(u8),
     LocalSize(u8),
     SubgroupId,
-    SubgroupCount,
     SubgroupLocalId,
     /// The size of a full subgroup.
     SubgroupSize,

@@ -122,15 +122,15 @@ static void subgroups(void) {
         EQUAL(clGetKernelSubGroupInfo(kernel, device, CL_KERNEL_MAX_NUM_SUB_GROUPS, 0, NULL, 0, NULL, NULL),
               CL_INVALID_OPERATION);
     } else {
-        expected[0] = (cl_uint)ANSWER(ASK(CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, 96));
-        expected[1] = (cl_uint)ANSWER(ASK(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 96));
+        expected[0] = (cl_uint)ANSWER(ASK(CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, 100));
+        expected[1] = (cl_uint)ANSWER(ASK(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 100));
         EQUAL(ANSWER(ASK(CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 3)), 3 * expected[0]);
         EQUAL(ANSWER(ASK(CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, SIZE_MAX)), 0);
         EQUAL(clGetKernelSubGroupInfo(kernel, device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 0, NULL, 0, NULL, NULL),
               CL_INVALID_VALUE);
     }
     OK(clSetKernelArg(kernel, 0, sizeof out, &out));
-    OK(launch(kernel, 1, NULL, SIZES(96), SIZES(96)));
+    OK(launch(kernel, 1, NULL, SIZES(100), SIZES(100)));
     CHECK(holds(out, expected, sizeof expected));
     OK(clReleaseMemObject(out));
     OK(clReleaseKernel(kernel));

@@ -98,7 +98,6 @@ impl Body<'_, '_> {
     fn subgroup_query(&mut self, query: Query) -> String {
         let name = match query {
             Query::SubgroupId => "subgroup_id",
-            Query::SubgroupCount => "num_subgroups",
             Query::SubgroupLocalId => "subgroup_invocation_id",
             Query::SubgroupSize => "subgroup_size",
             _ => unreachable!("{query:?} is lowered before printing"),
