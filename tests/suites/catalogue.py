@@ -138,7 +138,7 @@ def netlib(cache: Path) -> Suite:
     tests = []
     for tester in libraries.glob("blas/xblat[123]?"):
         command: list[str | Path] = ["sh", "-c", script, tester]
-        level, letter = tester.name[-2:]
+        level, letter = tester.name[-2], tester.name[-1]
         if level == "1":
             tests.append(Test(tester.name, command))
             continue

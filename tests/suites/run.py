@@ -82,6 +82,8 @@ def run_test(suite: Suite, test: Test, environment: Mapping[str, str], log: Path
         except subprocess.TimeoutExpired:
             output.write(f"\nStopped after {timeout} seconds\n".encode())
             return Outcome.FAILED
+        if status != 0:
+            output.write(f"\nEnded with status {status}\n".encode())
     return suite.judge(test, status, log.read_text(errors="replace"))
 
 
