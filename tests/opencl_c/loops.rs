@@ -20,7 +20,7 @@ const STEPS: &str = "
 fn a_long_loop_is_right_or_an_error_that_says_why() {
     let queue = queue();
     let (steps, cap) = (kernel(&queue, STEPS), queue.device().capabilities().loop_iteration_cap);
-    for (outer, inner) in [(1u32, 60_000u32), (1, 100_000), (400, 400), (3, 5)] {
+    for (outer, inner) in [(1u32, 60_000u32), (1, 100_000), (1, 1_000_000), (900, 900), (3, 5)] {
         let out = queue.context().buffer::<u32>(2).unwrap();
         let outcome = queue.launch(&steps, 2, (&out, outer, inner)).unwrap().wait();
         let expected =
@@ -48,6 +48,32 @@ fn guarded_loops_run_to_their_own_end() {
         let out = queue.context().buffer::<u64>(3).unwrap();
         queue.launch(&kernel(&queue, source), 1, (&out, 4u32)).unwrap();
         assert_eq!(queue.read(&out).unwrap(), [111, 6, 1200]);
+    }
+}
+
+#[test]
+fn batches_of_iterations_stop_where_the_loop_would() {
+    let source = "
+        #define COUNT(T, at) { uint sum = 0; for (T i = (T)first; i < (T)end; i += step) { if (i == (T)stop) break; sum = sum * 3 + i; } out[at] = sum; }
+        kernel void count(global uint *out, int first, int end, int step, int stop) { COUNT(int, 0) COUNT(uint, 1) COUNT(long, 2) }";
+    let queue = queue();
+    let (count, out) = (kernel(&queue, source), queue.context().buffer::<u32>(3).unwrap());
+    let (least, most) = (i32::MIN, i32::MAX);
+    let edges = [
+        [least, least + 2, 1, 0],
+        [most - 21, most, 3, 0],
+        [-20, -1, 1, -4],
+        [-9, 30, 2, 0],
+        [0, 1 << 30, 1 << 28, 1],
+        [5, 3, 1, 0],
+    ];
+    for [first, end, step, stop] in (0..20).map(|end| [0, end, 1, 13]).chain(edges) {
+        let sum = |widen: fn(i32) -> i64| {
+            let counters = (widen(first)..widen(end)).step_by(step as usize).take_while(|&i| i != widen(stop));
+            counters.fold(0u32, |sum, i| sum.wrapping_mul(3).wrapping_add(i as u32))
+        };
+        queue.launch(&count, 1, (&out, first, end, step, stop)).unwrap();
+        assert_eq!(queue.read(&out).unwrap(), [sum(i64::from), sum(|x| (x as u32).into()), sum(i64::from)]);
     }
 }
 

@@ -24,6 +24,32 @@ fn narrow_stores_leave_their_neighbours_alone() {
 }
 
 #[test]
+fn runs_of_bytes_land_at_any_offset_and_stride() {
+    const ITEMS: usize = 45;
+    let queue = queue();
+    for count in 1..=6 {
+        let source = format!(
+            "kernel void runs(global uchar *out, int start, int stride, int absent) {{
+                int id = get_global_id(0);
+                if (id != absent) for (int i = 0; i < {count}; i++) out[start + id * stride + i] = 1 + id + 40 * i;
+            }}"
+        );
+        let runs = kernel(&queue, &source);
+        for (start, stride, absent) in
+            [(0, count, -1), (1, count, -1), (2, count, 9), (4, count, 0), (0, count + 1, -1), (299, -count, -1)]
+        {
+            let mut expected = [0xFFu8; 360];
+            let out = queue.upload(&expected).unwrap();
+            queue.launch(&runs, ITEMS, (&out, start, stride, absent)).unwrap();
+            for id in (0..ITEMS as i32).filter(|&id| id != absent) {
+                (0..count).for_each(|i| expected[(start + id * stride + i) as usize] = (1 + id + 40 * i) as u8);
+            }
+            assert_eq!(queue.read(&out).unwrap(), expected, "{count} bytes from {start} by {stride}");
+        }
+    }
+}
+
+#[test]
 fn casts_see_the_same_bytes() {
     let source = "
         typedef struct { uint first, second; } Pair;

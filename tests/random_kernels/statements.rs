@@ -346,6 +346,11 @@ impl Writer {
             }
             (2, _) => emit!(self, "{{ {ty} {name} = {bound}; while ({name}--)"),
             (3, _) => emit!(self, "{{ for ({ty} {name} = {bound} + 2; {name} > 0; {name} >>= 1)"),
+            (5, _) => {
+                let (first, end, step) = (self.values.index(4, 1), self.values.index(16, 1), self.values.index(2, 1));
+                emit!(self, "{{ {ty} {name}_end = {end}, {name}_step = 1 + {step};");
+                emit!(self, "for ({ty} {name} = {first}; {name} < {name}_end; {name} += {name}_step)");
+            }
             (4, _) => emit!(self, "{{ for ({ty} {name} = 0; {name} < 4 && {}; {name}++)", self.values.condition(1)),
             _ => {
                 let hint = self.values.pick(&["", "\n#pragma unroll\n"]);

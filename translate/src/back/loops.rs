@@ -5,10 +5,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::memory::{Array, Space};
 use super::optimise::{Trips, exit_tests, next_values};
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::ir::{
-    Construct, ConstructKind, Effect, Function, Jump, Label, Op, Region, Statement, Symbol, Type, Value, Values,
+    Action, Construct, ConstructKind, Effect, Function, Jump, Label, Op, Region, Statement, Symbol, Type, Unroll,
+    Value, Values,
 };
 
 /// How a loop is known to behave.
@@ -22,10 +24,10 @@ enum Progress {
 }
 
 /// `function` with a counter in each loop that needs one.
-pub(super) fn guard(function: Function) -> Function {
+pub(super) fn guard(function: Function, arrays: &[Array]) -> Function {
     let mut guards = Guards { words: FxHashMap::default(), counters: FxHashMap::default() };
     function.body.walk_constructs(|construct| {
-        let words = match progress(&function, construct) {
+        let words = match progress(&function, construct, arrays) {
             Progress::Safe => return,
             Progress::Periodic => 1,
             Progress::Unknown => 2,
@@ -37,19 +39,19 @@ pub(super) fn guard(function: Function) -> Function {
     if guards.words.is_empty() { function } else { rewrite(&function, &mut guards) }
 }
 
-fn progress(function: &Function, construct: &Construct) -> Progress {
-    let (ConstructKind::Loop { parameters, .. }, body) = (&construct.kind, &construct.regions[0]) else {
+fn progress(function: &Function, construct: &Construct, arrays: &[Array]) -> Progress {
+    let (ConstructKind::Loop { parameters, unroll, .. }, body) = (&construct.kind, &construct.regions[0]) else {
         return Progress::Safe;
     };
     let synchronises = body.statements.iter().any(|statement| {
         matches!(statement, Statement::Action(action)
             if matches!(action.effect, Effect::Barrier { .. } | Effect::Update(..) | Effect::Read { volatile: true, .. }))
     });
-    if synchronises || Trips::of(function, construct).is_some() {
+    if synchronises || *unroll == Unroll::Batched || Trips::of(function, construct).is_some() {
         return Progress::Safe;
     }
     let Some(next) = next_values(construct) else { return Progress::Unknown };
-    let induction = Induction { function, parameters, next, varying: varying(function, construct) };
+    let induction = Induction { function, parameters, next, varying: varying(function, construct, arrays) };
     exit_tests(body)
         .into_iter()
         .map(|(test, leaves_if)| induction.judge(test, leaves_if))
@@ -58,7 +60,7 @@ fn progress(function: &Function, construct: &Construct) -> Progress {
 }
 
 /// The values that may differ from one iteration to the next.
-fn varying(function: &Function, construct: &Construct) -> FxHashSet<Value> {
+pub(super) fn varying(function: &Function, construct: &Construct, arrays: &[Array]) -> FxHashSet<Value> {
     let mut varying: FxHashSet<Value> = construct.parameters().iter().copied().collect();
     for statement in &construct.regions[0].statements {
         match statement {
@@ -67,6 +69,9 @@ fn varying(function: &Function, construct: &Construct) -> FxHashSet<Value> {
                     varying.insert(*value);
                 }
             }
+            Statement::Action(Action { effect: Effect::Read { array, .. }, operands, .. })
+                if matches!(arrays[array.0].space, Space::Storage { writable: false, .. })
+                    && !varying.contains(&operands[0]) => {}
             Statement::Action(action) => varying.extend(&action.results),
             Statement::Construct(inner) => varying.extend(&inner.results),
         }
@@ -191,7 +196,7 @@ impl<'a> Census<'a> {
 
     fn of(&mut self, function: &'a Function, statement: &'a Statement) -> u32 {
         match statement {
-            Statement::Action(crate::ir::Action { effect: Effect::Call(symbol), .. }) => {
+            Statement::Action(Action { effect: Effect::Call(symbol), .. }) => {
                 let helper = self.helpers[symbol];
                 let count = self.known.get(symbol).copied().unwrap_or_else(|| self.iterations(helper, &helper.body));
                 self.known.insert(symbol, count);

@@ -4,6 +4,7 @@
 //! [`Kernel::translate`] builds one variant in, lowers what WGSL lacks, and prints.
 
 mod arguments;
+mod batch;
 mod bounds;
 mod floats;
 mod flow;
@@ -110,7 +111,8 @@ impl Kernel {
         let mut memory = Memory::new(self, variant);
         let mut lower = |function: &Function| -> Result<Function, Diagnostic> {
             let function = zeroing::clear_local_memory(memory.lower(function)?, &memory.arrays, workgroup);
-            let function = loops::guard(function);
+            let function = batch::batch(function, &memory.arrays);
+            let function = loops::guard(function, &memory.arrays);
             let function = floats::protect(&function, &self.module, &self.capabilities);
             Ok(bounds::clamp_indices(legalise::legalise(&function, &self.capabilities), &memory.arrays))
         };

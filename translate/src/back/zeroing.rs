@@ -142,9 +142,9 @@ impl Proof<'_> {
                 stores.push((array, action.operands[0]))
             }
             Effect::Read { array, .. } | Effect::Update(array, _) if is_local(array) => {
-                if !stores.contains(&(array, action.operands[0])) && !self.is_covered(array, action.operands[0]) {
-                    self.unproved.insert(array);
-                }
+                let index = action.operands[0];
+                let is_written = stores.contains(&(array, index)) || self.is_covered(array, index);
+                self.unproved.extend((!is_written).then_some(array));
             }
             Effect::Barrier { .. } if path.together && path.first_time => {
                 stores.iter().for_each(|&(array, index)| self.cover(array, index));

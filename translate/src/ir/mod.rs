@@ -213,6 +213,8 @@ pub(crate) enum Unroll {
     Unstated,
     Wanted,
     Unwanted,
+    /// The back end made the loop, to run several iterations of another at a time. It always ends.
+    Batched,
 }
 
 impl Function {

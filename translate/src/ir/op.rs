@@ -287,7 +287,7 @@ pub(crate) enum Effect {
     /// Other groups may rely on the order of this work-item's global accesses.
     Fence,
     /// A WGSL subgroup built-in, such as `subgroupAdd`, whose result has the type of its first operand: `Bool`, `F32`
-    /// or `I32`, which it reads as unsigned.
+    /// or `I32`, which it reads as unsigned. A ballot gives four `I32`s.
     Subgroup(&'static str),
     /// `printf` with this format, giving an `I32`. Each lane of a vector is an operand, and `%s` takes a pointer to a
     /// constant. Operands need no promotion.

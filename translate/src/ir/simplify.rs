@@ -105,7 +105,8 @@ impl Builder {
             (Op::FloatDiv, Some(divisor)) => {
                 let inverse = float_bits(ty, 1.0 / divisor);
                 let is_power_of_two = divisor.to_bits() << 12 == 0;
-                (is_power_of_two && (1e-4..1e4).contains(&divisor.abs()))
+                let most = if ty == Type::F16 { 1e4 } else { 1e37 };
+                (is_power_of_two && (1.0 / most..most).contains(&divisor.abs()))
                     .then(|| self.op_with(Op::FloatMul, a, inverse))
             }
             // A test for NaN, which drivers would fold away.

@@ -1,6 +1,7 @@
 //! Loads, stores, atomics and `printf`, as reads and writes of array elements.
 
 use super::arrays::{REPORT, View, piece_bytes};
+use super::bytes::{Bytes, replace_bits};
 use super::pointers::{Lowering, Pointer};
 use super::{Array, Space};
 use crate::back::provenance::Object;
@@ -118,6 +119,10 @@ impl Lowering<'_, '_> {
         let Array { lane, lanes, atomic, .. } = self.memory.arrays[id.0];
         let (width, bytes) = (lane.bytes() * lanes, values.iter().map(|&value| builder.ty(value).bytes()).sum());
         let piece = piece_bytes(access, bytes).min(width);
+        self.elements.remove(&id);
+        if atomic && piece < 4 && width == 4 {
+            return self.store_bytes(builder, id, pointer, values, access);
+        }
         let parts = recut(builder, values, if piece == width { lane } else { Type::integer(piece) });
         for (at, parts) in (0..bytes).step_by(piece as usize).zip(parts.chunks(lanes as usize)) {
             let (index, within) = locate(builder, pointer.after(at.into()), access.after(at), width);
@@ -130,13 +135,10 @@ impl Lowering<'_, '_> {
             let [mask, bits] =
                 [builder.constant(word, Type::integer(piece).mask()), builder.resize(parts[0], word, false)]
                     .map(|unshifted| builder.op(Op::ShiftLeft, &[unshifted, shift]));
-            let others = builder.op(Op::Not, &[mask]);
             if atomic {
-                // Work-items that race to store one value all leave that value, which one exclusive or would not.
-                let kept = builder.op(Op::Or, &[others, bits]);
-                builder.effect(Effect::Update(id, Atomic::And), &[index, kept], &[word]);
-                builder.effect(Effect::Update(id, Atomic::Or), &[index, bits], &[word]);
+                replace_bits(builder, id, index, mask, bits);
             } else {
+                let others = builder.op(Op::Not, &[mask]);
                 let old = builder.effect(Effect::Read { array: id, volatile: false }, &[index], &[lane])[0];
                 let old = builder.op(Op::Bitcast(word), &[old]);
                 let kept = builder.op(Op::And, &[old, others]);
@@ -145,7 +147,19 @@ impl Lowering<'_, '_> {
                 builder.effect(Effect::Write(id), &[index, new], &[]);
             }
         }
-        self.elements.remove(&id);
+    }
+
+    fn store_bytes(&self, builder: &mut Builder, array: ArrayId, pointer: Pointer, values: &[Value], access: Access) {
+        let is_plain_buffer = matches!(self.memory.arrays[array.0].space, Space::Storage { .. }) && !access.volatile;
+        let subgroups =
+            self.memory.kernel.capabilities.subgroup_sizes.as_ref().filter(|_| is_plain_buffer && access.align < 4);
+        let mut bytes = recut(builder, values, Type::I8);
+        let length = bytes.len() as u32;
+        bytes.resize(bytes.len().next_multiple_of(4), builder.constant(Type::I8, 0));
+        for (at, bits) in (0..length).step_by(4).zip(recut(builder, &bytes, Type::I32)) {
+            let (offset, align) = (pointer.after(at.into()).offset(builder), piece_bytes(access, 4));
+            Bytes { array, offset, align, bits, count: (length - at).min(4) }.store(builder, subgroups);
+        }
     }
 
     fn atomic(

@@ -111,11 +111,17 @@ fn cut(waiting: &mut Vec<Site>, pieces: &mut Vec<Vec<usize>>) {
     while let Some(first) = rest.first() {
         let largest = 1 << (first.access.align | first.access.phase).trailing_zeros();
         let adjacent = rest.windows(2).take_while(|pair| pair[0].base == pair[1].base && pair[0].end == pair[1].start);
-        let fitting = adjacent.take_while(|pair| {
+        let fitting = adjacent.clone().take_while(|pair| {
             pair[1].end - first.start <= largest && (pair[1].start - first.start) % (pair[1].end - pair[1].start) == 0
         });
         let whole = fitting.zip(2..).filter(|(pair, _)| (pair[1].end - first.start).count_ones() == 1);
-        let (piece, later) = rest.split_at(whole.last().map_or(1, |(_, count)| count));
+        let count = if first.access.align < 4 && first.end - first.start < 4 {
+            // Bytes whose alignment shows only at run time stay together until then.
+            1 + adjacent.take_while(|pair| pair[1].end - pair[1].start == first.end - first.start).count()
+        } else {
+            whole.last().map_or(1, |(_, count)| count)
+        };
+        let (piece, later) = rest.split_at(count);
         if piece.len() > 1 {
             pieces.push(piece.iter().map(|site| site.position).collect());
         }

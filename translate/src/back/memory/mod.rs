@@ -5,6 +5,7 @@
 
 mod access;
 mod arrays;
+mod bytes;
 mod merge;
 mod pointers;
 mod tables;

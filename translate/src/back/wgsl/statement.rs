@@ -19,6 +19,8 @@ const MAX_DEPTH: usize = 72;
 /// An operation that is used once is written where it is used, unless that makes a longer expression than this.
 const MAX_NESTED_TEXT: usize = 72;
 
+const LANES: [&str; 4] = ["x", "y", "z", "w"];
+
 /// A function's text.
 pub(super) struct Printed {
     pub parameters: Vec<String>,
@@ -243,7 +245,7 @@ impl<'a, 'm> Body<'a, 'm> {
                 self.line("workgroupBarrier();".into());
             }
             Effect::Subgroup(name) if action.results.is_empty() => self.line(format!("{name}();")),
-            Effect::Subgroup(name) => self.results(action, &format!("{name}({})", operands.join(", ")), &[]),
+            Effect::Subgroup(name) => self.results(action, &format!("{name}({})", operands.join(", ")), &LANES),
             Effect::Call(symbol) => {
                 let fields: Vec<String> = (0..action.results.len()).map(|position| format!("r{position}")).collect();
                 let call = format!("{}({})", self.scope.helper_names[symbol], operands.join(", "));
@@ -253,7 +255,7 @@ impl<'a, 'm> Body<'a, 'm> {
                 let place = self.place(array, &operands[0]);
                 let read = if self.scope.arrays[array.0].atomic { format!("atomicLoad(&{place})") } else { place };
                 let read = self.out_of_lane(array, read);
-                self.results(action, &read, &["x", "y", "z", "w"]);
+                self.results(action, &read, &LANES);
             }
             &Effect::Write(array) => {
                 let (place, lanes) = (self.place(array, &operands[0]), self.lanes(array, &operands[1..]));

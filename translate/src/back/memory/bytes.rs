@@ -1,0 +1,138 @@
+//! Stores of a few bytes into an array of atomic words, which other work-items may be storing bytes into too.
+//!
+//! Atomics are slow, so whole words are stored wherever the addresses allow at run time: by one work-item that has four
+//! aligned bytes, or by neighbours in a subgroup that pool theirs, as they can in nearly every image filter.
+
+use std::ops::RangeInclusive;
+
+use crate::ir::{ArrayId, Atomic, Builder, Effect, Op, Query, Type, Value};
+
+/// Up to four bytes to store at an offset that need not be aligned.
+#[derive(Clone, Copy)]
+pub(super) struct Bytes {
+    pub array: ArrayId,
+    /// In bytes; a multiple of `align`.
+    pub offset: Value,
+    pub align: u32,
+    /// An `I32` with zeros above its `count` bytes.
+    pub bits: Value,
+    pub count: u32,
+}
+
+impl Bytes {
+    /// `subgroups` holds the sizes that a subgroup may have, if neighbours may pool their bytes.
+    pub fn store(self, builder: &mut Builder, subgroups: Option<&RangeInclusive<u32>>) {
+        let whole = match subgroups {
+            _ if self.count == 4 => {
+                let phase = builder.op_with(Op::And, self.offset, 3);
+                builder.op_with(Op::Equal, phase, 0)
+            }
+            Some(sizes) if *sizes.start() >= 4 => self.neighbours_fill_words(builder, *sizes.end()),
+            _ => return self.merge(builder),
+        };
+        builder.begin_if(whole);
+        self.store_words(builder);
+        builder.begin_else();
+        self.merge(builder);
+        builder.end();
+    }
+
+    /// The work-item's place among the two or four whose bytes would fill whole words, going by its offset.
+    fn place(self, builder: &mut Builder) -> Value {
+        // 3 is its own inverse modulo 4.
+        let (op, amount, mask) =
+            if self.count == 2 { (Op::UnsignedShiftRight, 1, 1) } else { (Op::Mul, self.count, 3) };
+        let place = builder.op_with(op, self.offset, amount.into());
+        builder.op_with(Op::And, place, mask)
+    }
+
+    /// The neighbours that a work-item takes bytes from, as masks for its place.
+    fn neighbours(self) -> &'static [u32] {
+        [&[1, 2][..], &[1], &[1, 3], &[]][self.count as usize - 1]
+    }
+
+    /// Whether the whole subgroup is here, and the offsets of each work-item's neighbours fit its own.
+    fn neighbours_fill_words(self, builder: &mut Builder, largest_subgroup: u32) -> Value {
+        let place = self.place(builder);
+        let before = builder.op_with(Op::Mul, place, self.count.into());
+        let start = builder.op(Op::Sub, &[self.offset, before]);
+        let phase = builder.op_with(Op::And, start, if self.count == 2 { 3 } else { 0 });
+        let mut fits = builder.op_with(Op::Equal, phase, 0);
+        for &mask in self.neighbours() {
+            let place = builder.op_with(Op::Xor, place, mask.into());
+            let before = builder.op_with(Op::Mul, place, self.count.into());
+            let offsets = [builder.op(Op::Add, &[start, before]), from_neighbour(builder, self.offset, mask)];
+            let agrees = builder.op(Op::Equal, &offsets);
+            fits = builder.op(Op::And, &[fits, agrees]);
+        }
+        let ballot = builder.effect(Effect::Subgroup("subgroupBallot"), &[fits], &[Type::I32; 4]);
+        let votes = ballot.iter().take(largest_subgroup.div_ceil(32) as usize).fold(builder.word(0), |votes, &word| {
+            let more = builder.op(Op::CountOnes, &[word]);
+            builder.op(Op::Add, &[votes, more])
+        });
+        let everyone = builder.op(Op::Query(Query::SubgroupSize), &[]);
+        builder.op(Op::Equal, &[votes, everyone])
+    }
+
+    /// Each word is stored by the work-item that has its first byte.
+    fn store_words(self, builder: &mut Builder) {
+        let lacking = builder.op_with(Op::Mul, self.offset, u32::MAX.into());
+        let skipped = builder.op_with(Op::And, lacking, 3);
+        let mut word = self.bits;
+        if self.count == 3 {
+            let [odd, even] = [3, 1].map(|mask| from_neighbour(builder, self.bits, mask));
+            let is_second = builder.op_with(Op::Equal, skipped, 1);
+            let next = builder.select(is_second, odd, even);
+            let (all, dropped) = (builder.word(24), builder.op_with(Op::Mul, skipped, 8));
+            let kept = builder.op(Op::Sub, &[all, dropped]);
+            let parts =
+                [builder.op(Op::UnsignedShiftRight, &[word, dropped]), builder.op(Op::ShiftLeft, &[next, kept])];
+            word = builder.op(Op::Or, &parts);
+        } else {
+            for &mask in self.neighbours() {
+                let next = from_neighbour(builder, word, mask);
+                let next = builder.op_with(Op::ShiftLeft, next, (8 * self.count * mask).into());
+                word = builder.op(Op::Or, &[word, next]);
+            }
+        }
+        let starts_word = builder.op_with(Op::UnsignedLess, skipped, self.count.into());
+        builder.begin_if(starts_word);
+        let start = builder.op_with(Op::Add, self.offset, 3);
+        let index = builder.op_with(Op::UnsignedShiftRight, start, 2);
+        builder.effect(Effect::Write(self.array), &[index, word], &[]);
+        builder.end();
+    }
+
+    /// Stores the bytes with atomics, into one word or two.
+    fn merge(self, builder: &mut Builder) {
+        let index = builder.op_with(Op::UnsignedShiftRight, self.offset, 2);
+        let phase = builder.op_with(Op::And, self.offset, 3);
+        let (shift, mask) = (builder.op_with(Op::Mul, phase, 8), builder.word(u32::MAX >> (32 - 8 * self.count)));
+        let [low_mask, low] = [mask, self.bits].map(|bits| builder.op(Op::ShiftLeft, &[bits, shift]));
+        replace_bits(builder, self.array, index, low_mask, low);
+        if self.count > self.align {
+            let fits = builder.op_with(Op::UnsignedLessEqual, phase, (4 - self.count).into());
+            let spills = builder.op(Op::Not, &[fits]);
+            builder.begin_if(spills);
+            let (back, index) = (builder.op_with(Op::Mul, shift, u32::MAX.into()), builder.op_with(Op::Add, index, 1));
+            let [high_mask, high] = [mask, self.bits].map(|bits| builder.op(Op::UnsignedShiftRight, &[bits, back]));
+            replace_bits(builder, self.array, index, high_mask, high);
+            builder.end();
+        }
+    }
+}
+
+fn from_neighbour(builder: &mut Builder, value: Value, mask: u32) -> Value {
+    let mask = builder.word(mask);
+    builder.effect(Effect::Subgroup("subgroupShuffleXor"), &[value, mask], &[Type::I32])[0]
+}
+
+/// Replaces the bits of an atomic element that `mask` has.
+///
+/// Work-items that race to store one value all leave that value, which they would not with a single exclusive or.
+pub(super) fn replace_bits(builder: &mut Builder, array: ArrayId, index: Value, mask: Value, bits: Value) {
+    let (ty, others) = (builder.ty(bits), builder.op(Op::Not, &[mask]));
+    let kept = builder.op(Op::Or, &[others, bits]);
+    builder.effect(Effect::Update(array, Atomic::And), &[index, kept], &[ty]);
+    builder.effect(Effect::Update(array, Atomic::Or), &[index, bits], &[ty]);
+}
