@@ -4,7 +4,7 @@
 #![cfg(target_os = "linux")]
 
 mod clients;
-mod diagnostics;
+mod process;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -1,10 +1,10 @@
-//! What the environment variables and standard error tell someone who is debugging a C program.
+//! A C program as a whole process: how it exits, and what its environment variables and standard error tell.
 
 use std::process::Command;
 
 use crate::support::{Linkage, Scratch};
 
-/// Whether the command succeeded, and the lines that it wrote to standard error.
+/// Whether the command succeeded, and what it wrote to standard error.
 fn complaints(command: &mut Command) -> (bool, String) {
     let output = command.output().unwrap();
     (output.status.success(), String::from_utf8_lossy(&output.stderr).into_owned())
@@ -33,4 +33,12 @@ fn with_no_adapter_the_driver_says_what_to_install() {
     let nowhere = scratch.path().join("no-driver.json");
     let (succeeded, said) = complaints(command.env("VK_ICD_FILENAMES", &nowhere).env("VK_DRIVER_FILES", &nowhere));
     assert!(!succeeded && said.contains("mesa-vulkan-drivers") && said.contains("gave -1, not 0"), "{said}");
+}
+
+#[test]
+fn a_program_may_exit_while_its_kernel_is_being_compiled() {
+    let scratch = Scratch::new();
+    let mut command = scratch.command(scratch.compile("opencl/c/hasty.c", Linkage::Loader));
+    let (succeeded, said) = complaints(command.env("MESA_SHADER_CACHE_DISABLE", "true"));
+    assert!(succeeded, "{said}");
 }
