@@ -174,7 +174,7 @@ impl Queue {
         if from != to {
             return Err(Error::LengthMismatch { what: "writing an image's bytes", from, to });
         }
-        self.write_rect(image.buffer(), rect, bytemuck::cast_slice(channels).to_vec(), Rect::default(), extent)
+        self.write_rect_from(image.buffer(), rect, bytemuck::cast_slice(channels), Rect::default(), extent)
     }
 
     /// Waits for a window's pixels, with no gaps between rows.

@@ -9,7 +9,6 @@ use std::task::{Poll, ready};
 use bytemuck::Pod;
 use parking_lot::Mutex;
 
-use super::command::HostSink;
 use super::transfer::host_vec;
 use super::{Buffer, Event, Queue, Rect};
 use crate::Result;
@@ -115,7 +114,8 @@ impl Queue {
     /// Starts to read the buffer, without waiting.
     pub fn read_async<T: Pod + Send>(&self, buffer: &Buffer<T>) -> Result<Readback<T>> {
         let data = Arc::new(Mutex::new(Elements(host_vec(buffer.len())?)));
-        let event = self.read_whole(buffer.region(), &(data.clone() as HostSink))?;
+        let (bytes, whole) = (buffer.bytes(), Rect::default());
+        let event = self.read_block(&bytes, whole, data.clone(), whole, [bytes.len(), 1, 1])?;
         Ok(Readback { event, data })
     }
 

@@ -10,7 +10,7 @@ use wgcl_translate::signature::Access;
 
 use super::command::{HostSink, HostSource};
 use super::rect::Block;
-use super::{Buffer, Event, Extent, Plan, Queue, Rect, Region, trusted};
+use super::{Buffer, Event, Extent, Plan, Queue, Rect, trusted};
 use crate::{Error, Result};
 
 impl Queue {
@@ -25,10 +25,8 @@ impl Queue {
     /// Replaces the buffer's contents with `data`, which has the same length and may be reused at once.
     pub fn write<T: Pod>(&self, buffer: &Buffer<T>, data: &[T]) -> Result<Event> {
         same_length("write", data.len(), buffer.len())?;
-        let block = Block::linear(size_of_val(data));
-        trusted::lend(bytemuck::cast_slice(data), |source| {
-            self.transfer("write", |plan| plan.upload(&source, block, buffer.region(), block))
-        })
+        let (bytes, whole) = (bytemuck::cast_slice(data), Rect::default());
+        self.write_rect_from(&buffer.bytes(), whole, bytes, whole, [bytes.len(), 1, 1])
     }
 
     /// Waits for the buffer's contents.
@@ -41,7 +39,8 @@ impl Queue {
     /// Waits for the buffer's contents, and puts them in `data`, which has the same length.
     pub fn read_into<T: Pod>(&self, buffer: &Buffer<T>, data: &mut [T]) -> Result<()> {
         same_length("read", buffer.len(), data.len())?;
-        trusted::lend_mut(bytemuck::cast_slice_mut(data), |sink| self.read_whole(buffer.region(), &sink)?.wait())
+        let (extent, whole) = ([size_of_val(data), 1, 1], Rect::default());
+        self.read_rect_into(&buffer.bytes(), whole, bytemuck::cast_slice_mut(data), whole, extent)
     }
 
     /// Copies between buffers of one length that do not overlap.
@@ -72,10 +71,19 @@ impl Queue {
         in_host: Rect,
         extent: Extent,
     ) -> Result<Event> {
-        let to = Block::new("the write", in_buffer, extent, buffer.len() as u64)?;
-        let from = Block::new("the write's host memory", in_host, extent, host.as_ref().len() as u64)?;
-        let source: HostSource = Arc::new(Mutex::new(host));
-        self.transfer("write", |plan| plan.upload(&source, from, buffer.region(), to))
+        self.write_block(buffer, in_buffer, Arc::new(Mutex::new(host)), in_host, extent)
+    }
+
+    /// Writes a block of `host`, which may be reused at once, to a block of `buffer`.
+    pub fn write_rect_from(
+        &self,
+        buffer: &Buffer<u8>,
+        in_buffer: Rect,
+        host: &[u8],
+        in_host: Rect,
+        extent: Extent,
+    ) -> Result<Event> {
+        trusted::lend(host, |source| self.write_block(buffer, in_buffer, source, in_host, extent))
     }
 
     /// Reads a block of `buffer` into a block of `host`, without waiting. `host` is written before the event ends.
@@ -83,14 +91,11 @@ impl Queue {
         &self,
         buffer: &Buffer<u8>,
         in_buffer: Rect,
-        mut host: impl AsMut<[u8]> + Send + 'static,
+        host: impl AsMut<[u8]> + Send + 'static,
         in_host: Rect,
         extent: Extent,
     ) -> Result<Event> {
-        let from = Block::new("the read", in_buffer, extent, buffer.len() as u64)?;
-        let to = Block::new("the read's host memory", in_host, extent, host.as_mut().len() as u64)?;
-        let sink: HostSink = Arc::new(Mutex::new(host));
-        self.transfer("read", |plan| plan.download(buffer.region(), from, &sink, to))
+        self.read_block(buffer, in_buffer, Arc::new(Mutex::new(host)), in_host, extent)
     }
 
     /// Waits for a block of `buffer`, and puts it in a block of `host`.
@@ -102,11 +107,7 @@ impl Queue {
         in_host: Rect,
         extent: Extent,
     ) -> Result<()> {
-        let from = Block::new("the read", in_buffer, extent, buffer.len() as u64)?;
-        let to = Block::new("the read's host memory", in_host, extent, host.len() as u64)?;
-        trusted::lend_mut(host, |sink| {
-            self.transfer("read", |plan| plan.download(buffer.region(), from, &sink, to))?.wait()
-        })
+        trusted::lend_mut(host, |sink| self.read_block(buffer, in_buffer, sink, in_host, extent)?.wait())
     }
 
     /// Copies between two blocks that share no byte. They may lie in one buffer.
@@ -136,9 +137,30 @@ impl Queue {
         self.transfer("fill", |plan| plan.fill(buffer.region(), block, pattern))
     }
 
-    pub(super) fn read_whole(&self, region: &Region, sink: &HostSink) -> Result<Event> {
-        let block = Block::linear(region.len() as usize);
-        self.transfer("read", |plan| plan.download(region, block, sink, block))
+    fn write_block(
+        &self,
+        buffer: &Buffer<u8>,
+        in_buffer: Rect,
+        source: HostSource,
+        in_host: Rect,
+        extent: Extent,
+    ) -> Result<Event> {
+        let to = Block::new("the write", in_buffer, extent, buffer.len() as u64)?;
+        let from = Block::new("the write's host memory", in_host, extent, (*source.lock()).as_ref().len() as u64)?;
+        self.transfer("write", |plan| plan.upload(&source, from, buffer.region(), to))
+    }
+
+    pub(super) fn read_block(
+        &self,
+        buffer: &Buffer<u8>,
+        in_buffer: Rect,
+        sink: HostSink,
+        in_host: Rect,
+        extent: Extent,
+    ) -> Result<Event> {
+        let from = Block::new("the read", in_buffer, extent, buffer.len() as u64)?;
+        let to = Block::new("the read's host memory", in_host, extent, (*sink.lock()).as_mut().len() as u64)?;
+        self.transfer("read", |plan| plan.download(buffer.region(), from, &sink, to))
     }
 
     fn transfer(&self, name: &str, build: impl FnOnce(&mut Plan) -> Result<()>) -> Result<Event> {

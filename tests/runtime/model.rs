@@ -33,7 +33,7 @@ fn positions(rect: Rect, [width, rows, slices]: Extent) -> Vec<usize> {
 
 impl World {
     fn rect(&mut self, [width, rows, slices]: Extent) -> Rect {
-        let mut gap = || if self.random.bool() { 0 } else { self.random.usize(..6) };
+        let mut gap = || self.random.choice([0, 0, 0, 1, 3, 4, 16]).unwrap();
         let row_pitch = width + gap();
         let slice_pitch = row_pitch * rows + gap();
         let offset = self.random.usize(..=BYTES - slice_pitch * slices);
@@ -52,7 +52,9 @@ impl World {
         let extent = match self.random.bool() {
             true if self.random.bool() => [unit * 16 * self.random.usize(1..7), 1, 1],
             true => [unit * self.random.usize(1..100), 1, 1],
-            false => [unit * self.random.usize(1..6), self.random.usize(1..6), self.random.usize(1..5)],
+            false => {
+                [unit * self.random.choice([1, 2, 3, 4, 8]).unwrap(), self.random.usize(1..6), self.random.usize(1..5)]
+            }
         };
         let (in_from, in_to) = (self.rect(extent), self.rect(extent));
         let (sources, targets) = (positions(in_from, extent), positions(in_to, extent));

@@ -3,7 +3,6 @@
 //! wgpu moves only whole words between different buffers. Everything else goes through a kernel, and through scratch
 //! memory where one side is the host.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -23,10 +22,6 @@ const LARGE_BYTES: u64 = 4 << 20;
 fn spanned(region: &Region, block: &Block) -> Region {
     let span = block.span();
     region.slice(span.start as u64..span.end as u64)
-}
-
-fn is_aligned(region: &Region, unit: u64) -> bool {
-    region.offset().is_multiple_of(unit) && region.len().is_multiple_of(unit)
 }
 
 impl Plan<'_> {
@@ -59,7 +54,7 @@ impl Plan<'_> {
             }
             let scratch = self.packed_scratch(&mut packed, &to, &piece)?;
             self.push(Step::Upload { source, block, to: scratch.clone() })?;
-            self.move_bytes(&scratch, Block::packed(piece.extent), &target, piece, 0)
+            self.move_block(&scratch, Block::packed(piece.extent), &target, piece, 0)
         })
     }
 
@@ -77,7 +72,7 @@ impl Plan<'_> {
             let mut bytes = spanned(region, &piece);
             if !piece.is_contiguous() {
                 let scratch = self.packed_scratch(&mut packed, &from, &piece)?;
-                self.move_bytes(&bytes, piece, &scratch, Block::packed(piece.extent), 0)?;
+                self.move_block(&bytes, piece, &scratch, Block::packed(piece.extent), 0)?;
                 bytes = scratch;
             }
             self.push(Step::Download { from: bytes, sink: sink.clone(), block })
@@ -94,19 +89,14 @@ impl Plan<'_> {
         self.note_replaced(destination, &to);
         if from.is_contiguous() && to.is_contiguous() && from.volume() > 0 {
             let (from, to) = (spanned(source, &from), spanned(destination, &to));
-            let on = |unit| is_aligned(&from, unit) && is_aligned(&to, unit);
-            if on(16) && (within_one || self.outruns_the_copy_engine(&to)) {
-                return self.move_vectors(&MoveVectors::Copy, &to, |arguments, part| {
-                    arguments.read("source", "vec4<u32>", &from.slice(part));
-                });
-            }
-            if on(4) && !within_one {
+            let on_words = [from.offset(), to.offset(), to.len()].iter().all(|bytes| bytes % 4 == 0);
+            if on_words && !within_one && self.suits_the_copy_engine(&to) {
                 return self.push(Step::Copy { from, to });
             }
         }
         let window = self.window();
         for_each_piece([from, to], &|pair| pair.iter().all(|block| block.span().len() <= window), &mut |[from, to]| {
-            self.move_bytes(&spanned(source, &from), from, &spanned(destination, &to), to, 0)
+            self.move_block(&spanned(source, &from), from, &spanned(destination, &to), to, 0)
         })
     }
 
@@ -115,26 +105,20 @@ impl Plan<'_> {
             return Ok(());
         }
         self.note_replaced(region, &block);
-        if block.is_contiguous() {
-            let to = spanned(region, &block);
-            let words = to.writable_words().filter(|_| pattern.iter().all(|&byte| byte == 0));
-            if is_aligned(&to, 16) && 16 % pattern.len() == 0 && (words.is_none() || self.outruns_the_copy_engine(&to))
-            {
-                let vector = pattern.repeat(16 / pattern.len());
-                return self.move_vectors(&MoveVectors::Fill, &to, |arguments, _| arguments.bytes("pattern", &vector));
-            }
-            if let Some(words) = words {
-                return self.push(Step::Clear(words));
-            }
+        let zeros = block.is_contiguous() && pattern.iter().all(|&byte| byte == 0);
+        if let Some(words) =
+            spanned(region, &block).writable_words().filter(|to| zeros && self.suits_the_copy_engine(to))
+        {
+            return self.push(Step::Clear(words));
         }
-        // A period of whole words lets the kernel move words rather than bytes.
-        let pattern = if pattern.len().is_multiple_of(4) { pattern.to_vec() } else { pattern.repeat(4) };
+        // A period of whole vectors lets the kernel move vectors rather than bytes.
+        let pattern = pattern.repeat(16 >> pattern.len().trailing_zeros().min(4));
         let period = pattern.len();
         let source = self.constant(pattern)?;
         let repeated = Block { offset: 0, pitch: [1, 0, 0], extent: block.extent };
         let window = self.window();
         for_each_piece([repeated, block], &|[_, to]| to.span().len() <= window, &mut |[from, to]| {
-            self.move_bytes(&source, from, &spanned(region, &to), to, period)
+            self.move_block(&source, from, &spanned(region, &to), to, period)
         })
     }
 
@@ -168,32 +152,13 @@ impl Plan<'_> {
         Ok(scratch.slice(0..words(piece.volume())))
     }
 
-    fn outruns_the_copy_engine(&self, region: &Region) -> bool {
-        region.len() >= LARGE_BYTES && !self.device().is_software()
+    fn suits_the_copy_engine(&self, region: &Region) -> bool {
+        region.len() < LARGE_BYTES || self.device().is_software()
     }
 
-    /// Writes all of `to`, a window at a time. `declare_source` is given each window's range within it.
-    fn move_vectors(
-        &mut self,
-        shader: &MoveVectors,
-        to: &Region,
-        declare_source: impl Fn(&mut Arguments, Range<u64>),
-    ) -> Result<()> {
-        let window = self.window();
-        (0..to.len()).step_by(window).try_for_each(|start| {
-            let part = start..to.len().min(start + window as u64);
-            let count = ((part.end - start) / 16) as u32;
-            let mut arguments = Arguments::new();
-            arguments.operand("destination", "vec4<u32>", &to.slice(part.clone()), Access::Write);
-            arguments.word("count", count);
-            declare_source(&mut arguments, part);
-            self.dispatch(shader, [count.div_ceil(256), 1, 1], &arguments)
-        })
-    }
-
-    /// Runs the general kernel on blocks that start where their regions do. With a `period`, the source is a pattern, and
+    /// Runs the kernel on blocks that start where their regions do. With a `period`, the source is a pattern, and
     /// `from.offset` is how far into it each row starts.
-    fn move_bytes(
+    fn move_block(
         &mut self,
         source: &Region,
         from: Block,
@@ -202,51 +167,51 @@ impl Plan<'_> {
         period: usize,
     ) -> Result<()> {
         let [width, rows, slices] = to.extent;
-        let on_words = [destination.offset() as usize, to.pitch[1], to.pitch[2]].iter().all(|bytes| bytes % 4 == 0);
-        let row_words = (width + if on_words { 0 } else { 3 }).div_ceil(4);
+        let phase = from.offset.checked_rem(period).unwrap_or(0);
+        let destination_edges = destination.offset() as usize | to.pitch[1] | to.pitch[2];
+        let edges = destination_edges | source.offset() as usize | from.pitch[1] | from.pitch[2] | width | phase;
+        let (shader, source_type, destination_type, row_units) = match edges.trailing_zeros() {
+            4.. => (Move::Aligned(16), "vec4<u32>", "vec4<u32>", width / 16),
+            2.. => (Move::Aligned(4), "u32", "u32", width / 4),
+            _ if destination_edges.is_multiple_of(4) => (Move::Bytes, "u32", "atomic<u32>", width.div_ceil(4)),
+            _ => (Move::Bytes, "u32", "atomic<u32>", (width + 3).div_ceil(4)),
+        };
+        let units = row_units * rows * slices;
         let mut arguments = Arguments::new();
-        arguments.read("source", "u32", source);
-        arguments.operand("destination", "atomic<u32>", destination, Access::Write);
+        arguments.read("source", source_type, source);
+        arguments.operand("destination", destination_type, destination, Access::Write);
         for (name, value) in [
             ("width", width),
             ("rows", rows),
-            ("slices", slices),
-            ("row_words", row_words),
+            ("units", units),
+            ("row_units", row_units),
             ("source_row_pitch", from.pitch[1]),
             ("source_slice_pitch", from.pitch[2]),
             ("destination_row_pitch", to.pitch[1]),
             ("destination_slice_pitch", to.pitch[2]),
             ("period", period),
-            ("phase", from.offset.checked_rem(period).unwrap_or(0)),
+            ("phase", phase),
         ] {
             arguments.word(name, value as u32);
         }
-        self.dispatch(&MoveBytes, [(row_words * rows * slices).div_ceil(256) as u32, 1, 1], &arguments)
+        self.dispatch(&shader, [units.div_ceil(256) as u32, 1, 1], &arguments)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct MoveBytes;
-
-impl Shader for MoveBytes {
-    fn source(&self, _: &Capabilities) -> Result<String> {
-        Ok(include_str!("../../../shaders/runtime/move_bytes.wgsl").to_owned())
-    }
+enum Move {
+    /// In units of this many bytes.
+    Aligned(u32),
+    Bytes,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum MoveVectors {
-    Copy,
-    Fill,
-}
-
-impl Shader for MoveVectors {
+impl Shader for Move {
     fn source(&self, _: &Capabilities) -> Result<String> {
-        let value = match self {
-            Self::Copy => "source[args.source_offset / 16u + item]",
-            Self::Fill => "vec4(args.pattern_0, args.pattern_1, args.pattern_2, args.pattern_3)",
-        };
-        let kernel = include_str!("../../../shaders/runtime/move_vectors.wgsl");
-        Ok(format!("{kernel}\nfn value(item: u32) -> vec4<u32> {{ return {value}; }}"))
+        let common = include_str!("../../../shaders/runtime/move.wgsl");
+        let aligned = include_str!("../../../shaders/runtime/move_aligned.wgsl");
+        Ok(match self {
+            Self::Aligned(bytes) => format!("{common}\nconst UNIT_BYTES = {bytes}u;\n{aligned}"),
+            Self::Bytes => format!("{common}\n{}", include_str!("../../../shaders/runtime/move_bytes.wgsl")),
+        })
     }
 }
