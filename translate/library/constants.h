@@ -10,6 +10,7 @@
 //   SINH      sinh x = x + x z P(z)                                 z <= 1
 //   TANH      tanh x = x + x z P(z)                                 z <= 0.3025
 //   LOG       2 atanh x = 2x + x z (2/3 + z P(z))                   z <= 0.0295, to ten more bits
+//   LOG1P     log(1 + x) = x + z P(x)                               -0.2929 <= x <= 0.4143, in float
 //   SIN, TAN  sin x or tan x = x + x z P(z)                         z <= 0.62
 //   COS       cos x = 1 - z/2 + z^2 P(z)                            z <= 0.62
 //   ASIN      asin x = x + x z P(z)                                 z <= 0.25
@@ -34,6 +35,8 @@
 #define SINH_SERIES 0.16666667f, 0.008333339f, 0.00019838102f, 2.8062802e-06f
 #define TANH_SERIES -0.3333333f, 0.13333113f, -0.05390943f, 0.021309389f, -0.0066102277f
 #define LOG_SERIES 0.40000015f, 0.28562197f, 0.23049964f
+#define LOG1P_SERIES -0.49999997f, 0.3333333f, -0.2500078f, 0.2000123f, -0.16626619f, 0.14204954f, -0.13127966f, \
+    0.12722076f, -0.07671612f
 #define SIN_SERIES -0.16666664f, 0.008332742f, -0.00019586606f
 #define COS_SERIES 0.041666664f, -0.0013888297f, 2.4546654e-05f
 #define TAN_SERIES 0.33333334f, 0.13333227f, 0.05399529f, 0.021614663f, 0.009984755f, 0.0011492962f, 0.0038644625f

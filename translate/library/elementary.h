@@ -11,6 +11,10 @@
 // c0 + x * (c1 + x * ...)
 #define polynomial(x, ...) __polynomial(x, __VA_ARGS__)
 
+// Adding this to a number far smaller than it rounds the number, and leaves the whole result in the sum's low bits.
+// On a GPU that is several times quicker than `rint` and a conversion.
+#define ROUNDER (1.5f * power_of_two(FRACTION_BITS))
+
 // The bits of |x|, as if the exponent field could go below one in place of the subnormals.
 static S normal_bits(T x) {
     S magnitude = magnitude_bits(x);
@@ -24,10 +28,10 @@ static T scale(T x, int n) {
 }
 
 static T negate_if(T x, bool condition) {
-    return from_bits(bits(x) ^ (condition ? SIGN_BIT : 0));
+    return from_bits(bits(x) ^ (U)condition << (WIDTH - 1));
 }
 
-// e^(x + tail) * 2^shift, for any x but NaN.
+// e^(x + tail) * 2^shift, to well under one ULP.
 T ROUTINE(exp_scaled)(T x, T tail, int shift);
 
 // The logarithm of a finite x > 0, to ten bits more than T has.

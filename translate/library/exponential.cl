@@ -2,45 +2,58 @@
 
 #include "elementary.h"
 
-// Past this, every exponential has overflowed or underflowed.
-#define ARGUMENT_LIMIT ((T)(BIAS + FRACTION_BITS + 2))
-
-static T bounded(T x, T limit) {
-    return min(max(x, -limit), limit);
+// p * 2^(k + shift), where p is near one and `rounded` is k + ROUNDER. If that sum is NaN, or k was too large for it,
+// then p means nothing and is not used.
+static T doubled(T p, T rounded, int shift) {
+    U doublings = bits(rounded) - bits(ROUNDER) + shift;
+    if (doublings + (BIAS - 2) <= 2 * (BIAS - 2)) {
+        return from_bits(bits(p) + (doublings << FRACTION_BITS));
+    }
+    if (doublings + 2 * (BIAS - 2) <= 4 * (BIAS - 2)) {
+        return scale(p, (int)doublings);
+    }
+    return isnan(rounded) ? rounded : rounded > ROUNDER ? (T)INFINITY : 0;
 }
 
-// e^r - 1 for r = head + tail.
-static T reduced_expm1(T head, T tail) {
-    T r = head + tail;
-    return keep(head + keep(mad(r * r, polynomial(r, EXP_SERIES), tail)));
+// x - k * step, where `rounded` is k + ROUNDER.
+static T less_multiple(T x, T rounded, Pair step) {
+    T k = keep(rounded - ROUNDER);
+    return mad(k, -step.y, keep(mad(k, -step.x, x)));
 }
 
-// e^(x + tail - k log 2) - 1.
-static T expm1_less_doublings(T x, T tail, T k) {
-    return reduced_expm1(keep(mad(k, -SHORT_LN_2.x, x)), mad(k, -SHORT_LN_2.y, tail));
+static T reduced_exp(T r) {
+    return polynomial(r, 1, 1, EXP_SERIES);
+}
+
+// e^x * 2^shift
+static T exponential(T x, int shift) {
+    T rounded = keep(mad(x, LOG2_E.x, ROUNDER));
+    return doubled(reduced_exp(less_multiple(x, rounded, SHORT_LN_2)), rounded, shift);
+}
+
+// e^(x + tail - k log 2) - 1. The reduced argument is rounded only for the terms past the first.
+static T reduced_expm1(T x, T tail, T k) {
+    T head = keep(mad(k, -SHORT_LN_2.x, x)), rest = keep(mad(k, -SHORT_LN_2.y, tail)), r = head + rest;
+    return keep(head + keep(mad(r * r, polynomial(r, EXP_SERIES), rest)));
 }
 
 T ROUTINE(exp_scaled)(T x, T tail, int shift) {
-    T inside = bounded(x, BIAS + 1);
-    T k = rint(inside * LOG2_E.x);
-    return scale(1 + expm1_less_doublings(inside, inside == x ? tail : 0, k), (int)k + shift);
+    T rounded = keep(mad(x, LOG2_E.x, ROUNDER));
+    return doubled(1 + reduced_expm1(x, tail, keep(rounded - ROUNDER)), rounded, shift);
 }
 
 T ROUTINE(exp)(T x) {
-    return isnan(x) ? x : ROUTINE(exp_scaled)(x, 0, 0);
+    return exponential(x, 0);
 }
 
 T ROUTINE(exp2)(T x) {
-    T inside = bounded(x, ARGUMENT_LIMIT);
-    T k = rint(inside);
-    return isnan(x) ? x : scale(1 + reduced_expm1(keep(inside - k) * (T)M_LN2, 0), (int)k);
+    T rounded = keep(x + ROUNDER);
+    return doubled(reduced_exp(keep(x - keep(rounded - ROUNDER)) * (T)M_LN2), rounded, 0);
 }
 
 T ROUTINE(exp10)(T x) {
-    T inside = bounded(x, ARGUMENT_LIMIT / 3);
-    T k = rint(inside * (T)(M_LN10 / M_LN2));
-    T r = keep(mad(k, -SHORT_LOG10_2.y, keep(mad(k, -SHORT_LOG10_2.x, inside))));
-    return isnan(x) ? x : scale(1 + reduced_expm1(r * (T)M_LN10, 0), (int)k);
+    T rounded = keep(mad(x, (T)(M_LN10 / M_LN2), ROUNDER));
+    return doubled(reduced_exp(keep(less_multiple(x, rounded, SHORT_LOG10_2)) * (T)M_LN10), rounded, 0);
 }
 
 // 2^k (p + 1) - 1 is formed at half its size, where the largest k does not overflow.
@@ -48,7 +61,7 @@ T ROUTINE(expm1)(T x) {
     T inside = min(max(x, (T)-FRACTION_BITS), (BIAS + 2) * (T)M_LN2);
     T k = min(rint(inside * LOG2_E.x), (T)(BIAS + 1));
     T power = power_of_two((int)k - 1);
-    T halved = keep(mad(power, expm1_less_doublings(inside, 0, k), keep(power - 0.5f)));
+    T halved = keep(mad(power, reduced_expm1(inside, 0, k), keep(power - 0.5f)));
     return isnan(x) || fabs(x) < power_of_two(-FRACTION_BITS - 2) ? x : 2 * halved;
 }
 
@@ -57,13 +70,13 @@ T ROUTINE(sinh)(T x) {
     if (a < 1) {
         return copysign(mad(a * a * polynomial(a * a, SINH_SERIES), a, a), x);
     }
-    T halved = ROUTINE(exp_scaled)(a, 0, -1);
-    return isnan(x) ? x : copysign(halved - 0.25f / halved, x);
+    T halved = exponential(a, -1);
+    return copysign(halved - 0.25f / halved, x);
 }
 
 T ROUTINE(cosh)(T x) {
-    T halved = ROUTINE(exp_scaled)(fabs(x), 0, -1);
-    return isnan(x) ? x : halved + 0.25f / halved;
+    T halved = exponential(fabs(x), -1);
+    return halved + 0.25f / halved;
 }
 
 T ROUTINE(tanh)(T x) {
@@ -71,6 +84,5 @@ T ROUTINE(tanh)(T x) {
     if (a < 0.55f) {
         return copysign(mad(a * a * polynomial(a * a, TANH_SERIES), a, a), x);
     }
-    T growth = ROUTINE(exp_scaled)(2 * min(a, (T)FRACTION_BITS), 0, 0);
-    return isnan(x) ? x : copysign(1 - keep(2 / (growth + 1)), x);
+    return copysign(1 - 2 / (exponential(2 * a, 0) + 1), x);
 }

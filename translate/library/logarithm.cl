@@ -1,63 +1,60 @@
-// Logarithms and the inverse hyperbolic functions: x = 2^k (1 + f) with 1 + f within a factor sqrt 2 of one, and
-// log(1 + f) = 2 atanh s with s = f / (2 + f).
+// Logarithms and the inverse hyperbolic functions: x = 2^k (1 + f), with 1 + f within a factor sqrt 2 of one.
 
 #include "pair.h"
 
-// (f, k)
+// (f, k). Where x is not finite and positive, f is 0 and k is the logarithm, which any scaling leaves as it is.
 static Pair reduce(T x) {
-    S normal = normal_bits(x);
+    S normal = bits(x);
+    if (bits(x) - LEADING_ONE >= INFINITY_BITS - LEADING_ONE) {
+        if (bits(x) - 1 >= INFINITY_BITS - 1) {
+            return (Pair)(0, is_zero(x) ? -(T)INFINITY : signbit(x) ? (T)NAN : x);
+        }
+        normal = normal_bits(x);
+    }
     S k = (normal - (S)bits(M_SQRT1_2)) >> FRACTION_BITS;
     return (Pair)(keep(from_bits(normal - (k << FRACTION_BITS)) - 1), (T)(int)k);
 }
 
-// log(1 + f) - f. Since 2s = f - f^2/2 + s f^2/2, the division's error reaches only the third-order term.
+// log(1 + f) / f - 1. Double would need over twenty terms in f, so it uses log(1 + f) = 2 atanh s for s = f / (2 + f),
+// and 2s = f - s f.
 static T excess(T f) {
-    T s = f / (2 + f), z = s * s, half_square = 0.5f * f * f;
-    return keep(mad(s, mad(z, polynomial(z, TWO_THIRDS.x, LOG_SERIES), half_square), -half_square));
-}
-
-// `logarithm` where x is finite and positive.
-static T within_domain(T x, T logarithm) {
-    if (bits(x) - 1 < INFINITY_BITS - 1) {
-        return logarithm;
-    }
-    return is_zero(x) ? -(T)INFINITY : signbit(x) ? (T)NAN : x;
-}
-
-// k log 2 + log(1 + f) + correction
-static T natural(T f, T k, T correction) {
-    return mad(k, SHORT_LN_2.x, keep(f + keep(excess(f) + keep(mad(k, SHORT_LN_2.y, correction)))));
+#if WIDTH == 32
+    return f * polynomial(f, LOG1P_SERIES);
+#else
+    T inverse = 1 / (2 + f), s = f * inverse;
+    return mad(s * s, polynomial(s * s, TWO_THIRDS.x, LOG_SERIES), -f) * inverse;
+#endif
 }
 
 // log(1 + f) * factor
 static T rebased(T f, Pair factor) {
-    return keep(mad(f, factor.x, keep(mad(excess(f), factor.x, f * factor.y))));
+    return mad(f, factor.x, keep(f * mad(excess(f), factor.x, factor.y)));
 }
 
 T ROUTINE(log)(T x) {
     Pair reduced = reduce(x);
-    return within_domain(x, natural(reduced.x, reduced.y, 0));
+    return mad(reduced.y, (T)M_LN2, mad(reduced.x, excess(reduced.x), reduced.x));
 }
 
 T ROUTINE(log2)(T x) {
     Pair reduced = reduce(x);
-    return within_domain(x, reduced.y + rebased(reduced.x, LOG2_E));
+    return reduced.y + rebased(reduced.x, LOG2_E);
 }
 
 T ROUTINE(log10)(T x) {
     Pair reduced = reduce(x);
     T k = reduced.y;
-    return within_domain(x, mad(k, SHORT_LOG10_2.x, keep(mad(k, SHORT_LOG10_2.y, rebased(reduced.x, LOG10_E)))));
+    return isfinite(k) ? mad(k, SHORT_LOG10_2.x, keep(mad(k, SHORT_LOG10_2.y, rebased(reduced.x, LOG10_E)))) : k;
 }
 
 // What the rounding of 1 + x loses comes back as a first-order correction.
 T ROUTINE(log1p)(T x) {
     T sum = keep(1 + x);
     Pair reduced = reduce(sum);
-    bool near_zero = reduced.y == 0;
-    T correction = near_zero ? 0 : keep(x - keep(sum - 1)) / sum;
-    T logarithm = within_domain(sum, natural(near_zero ? x : reduced.x, reduced.y, correction));
-    return magnitude_bits(x) < bits(power_of_two(-FRACTION_BITS - 2)) ? x : logarithm;
+    T k = reduced.y, f = k == 0 ? x : reduced.x;
+    T correction = k == 0 ? 0 : keep(x - keep(sum - 1)) / sum;
+    T tail = keep(mad(f, excess(f), mad(k, SHORT_LN_2.y, correction)));
+    return is_zero(x) ? x : isfinite(k) ? mad(k, SHORT_LN_2.x, keep(f + tail)) : k;
 }
 
 Pair ROUTINE(log_extended)(T x) {

@@ -37,7 +37,10 @@ static U funnel(U high, U low, uint shift) {
     return high << shift | low >> 1 >> (WIDTH - 1 - shift);
 }
 
-// (r, q) for a large a, on integers. Only three words of 2/pi matter: those before them give multiples of four
+// A reduced angle is (r, q + ROUNDER).
+#define quadrant_of(reduced) ((uint)bits((reduced).y))
+
+// Reduces a large a, on integers. Only three words of 2/pi matter: those before them give multiples of four
 // quadrants, and those after them too little. No number lies so near a multiple of pi/2 that a whole word cancels.
 Pair ROUTINE(reduce_large_angle)(T a) {
     U m = (bits(a) & (LEADING_ONE - 1)) | LEADING_ONE;
@@ -54,77 +57,81 @@ Pair ROUTINE(reduce_large_angle)(T a) {
     high = funnel(high, low, 2) ^ sign;
     int zeros = (int)clz(high);
     U angle = mul_hi(funnel(high, low << 2 ^ sign, zeros), QUARTER_PI_BITS);
-    return (Pair)(negate_if((T)angle * power_of_two(1 - WIDTH - zeros), sign != 0), (T)quadrant);
+    return (Pair)(negate_if((T)angle * power_of_two(1 - WIDTH - zeros), sign != 0), ROUNDER + quadrant);
 }
 
-// (r, q) for |x|. r is NaN where x is not finite.
+// Reduces |x|. r is NaN where x is not finite.
 static Pair reduce(T x) {
     T a = fabs(x);
     if (magnitude_bits(x) >= bits(MODERATE)) {
         return isfinite(x) ? ROUTINE(reduce_large_angle)(a) : (Pair)((T)NAN, 0);
     }
-    T q = rint(a * (2 * INVERSE_PI.x));
+    T rounded = keep(mad(a, 2 * INVERSE_PI.x, ROUNDER)), q = keep(rounded - ROUNDER);
     T exact = keep(mad(q, -HALF_PI_PIECES.y, keep(mad(q, -HALF_PI_PIECES.x, a))));
-    Pair r = ordered_sum(exact, q * -HALF_PI_PIECES.z);
-    return (Pair)(r.x + keep(mad(q, -HALF_PI_PIECES.w, r.y)), q);
+    return (Pair)(mad(q, -HALF_PI_PIECES.w, keep(mad(q, -HALF_PI_PIECES.z, exact))), rounded);
 }
 
-// (r, q) for pi |x|, where x is finite. r is zero exactly where 2x is whole.
+// Reduces pi |x|, where x is finite. r is zero exactly where 2x is whole.
 static Pair reduce_half_turns(T x) {
     T turns = keep(fabs(x) - 2 * trunc(0.5f * fabs(x)));
-    T q = rint(2 * turns);
-    return (Pair)(times_pair(keep(mad(q, -0.5f, turns)), PI), q);
+    T rounded = keep(mad(turns, 2, ROUNDER));
+    return (Pair)(times_pair(keep(mad(keep(rounded - ROUNDER), -0.5f, turns)), PI), rounded);
 }
 
 // sin(r + q pi/2)
-static T sine(T r, int q) {
+static T sine(T r, uint q) {
     T z = r * r;
     T value = q & 1 ? polynomial(z, 1, -0.5f, COS_SERIES) : mad(z * polynomial(z, SIN_SERIES), r, r);
-    return negate_if(value, q & 2);
+    return from_bits(bits(value) ^ ((U)q << (WIDTH - 2) & SIGN_BIT));
 }
 
 // tan(r + q pi/2)
-static T tangent(T r, int q) {
+static T tangent(T r, uint q) {
     T z = r * r;
     T value = mad(z * polynomial(z, TAN_SERIES), r, r);
     return q & 1 ? -1 / value : value;
 }
 
+// An odd function of x, from its `value` at |x|.
+static T odd(T x, T value) {
+    return from_bits(bits(value) ^ (bits(x) & SIGN_BIT));
+}
+
 T ROUTINE(sin)(T x) {
     Pair reduced = reduce(x);
-    return negate_if(sine(reduced.x, (int)reduced.y), signbit(x));
+    return odd(x, sine(reduced.x, quadrant_of(reduced)));
 }
 
 T ROUTINE(cos)(T x) {
     Pair reduced = reduce(x);
-    return sine(reduced.x, (int)reduced.y + 1);
+    return sine(reduced.x, quadrant_of(reduced) + 1);
 }
 
 Pair ROUTINE(sincos)(T x) {
     Pair reduced = reduce(x);
-    return (Pair)(negate_if(sine(reduced.x, (int)reduced.y), signbit(x)), sine(reduced.x, (int)reduced.y + 1));
+    return (Pair)(odd(x, sine(reduced.x, quadrant_of(reduced))), sine(reduced.x, quadrant_of(reduced) + 1));
 }
 
 T ROUTINE(tan)(T x) {
     Pair reduced = reduce(x);
-    return negate_if(tangent(reduced.x, (int)reduced.y), signbit(x));
+    return odd(x, tangent(reduced.x, quadrant_of(reduced)));
 }
 
 T ROUTINE(sinpi)(T x) {
     Pair reduced = reduce_half_turns(x);
-    T value = sine(reduced.x, (int)reduced.y);
-    return isfinite(x) ? negate_if(is_zero(value) ? 0 : value, signbit(x)) : (T)NAN;
+    T value = sine(reduced.x, quadrant_of(reduced));
+    return isfinite(x) ? odd(x, is_zero(value) ? 0 : value) : (T)NAN;
 }
 
 T ROUTINE(cospi)(T x) {
     Pair reduced = reduce_half_turns(x);
-    T value = sine(reduced.x, (int)reduced.y + 1);
+    T value = sine(reduced.x, quadrant_of(reduced) + 1);
     return isfinite(x) ? from_bits(is_zero(value) ? 0 : bits(value)) : (T)NAN;
 }
 
 T ROUTINE(tanpi)(T x) {
     Pair reduced = reduce_half_turns(x);
-    int q = (int)reduced.y;
+    uint q = quadrant_of(reduced);
     T value = is_zero(reduced.x) ? negate_if(q & 1 ? (T)INFINITY : 0, q & 2) : tangent(reduced.x, q);
-    return isfinite(x) ? negate_if(value, signbit(x)) : (T)NAN;
+    return isfinite(x) ? odd(x, value) : (T)NAN;
 }
