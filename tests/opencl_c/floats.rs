@@ -66,6 +66,7 @@ fn special_values_are_not_assumed_away() {
         ("c * 0", -0.0),
         ("d + 0", 0.0),
         ("0 - -d", 0.0),
+        ("(T)(int)(c / 4)", 0.0),
         ("a - a", f32::NAN),
         ("b - b", f32::NAN),
         ("b / b", f32::NAN),

@@ -2,7 +2,6 @@
 //!
 //! A run checks `WGCL_TEST_KERNELS` kernels, by default 24 times `WGCL_TEST_EFFORT`, from the seed in `WGCL_TEST_SEED`
 //! on. Each seed is one kernel, so a failure names the seed that repeats it, and prints its source.
-//! `WGCL_TEST_PEER` names another OpenCL platform to judge them, such as `NVIDIA`.
 
 #![cfg(all(feature = "opencl-c", target_os = "linux"))]
 

@@ -29,21 +29,20 @@ pub struct Pocl {
 impl Pocl {
     pub fn load() -> Self {
         const ADVICE: &str = "this test needs PoCL: install pocl-opencl-icd and ocl-icd-libopencl1";
-        let wanted = std::env::var("WGCL_TEST_PEER").unwrap_or("Portable Computing Language".into());
         // SAFETY: the signatures are OpenCL's, and each output has the size that its call is told.
         unsafe {
             let library = Library::new("libOpenCL.so.1").expect(ADVICE);
             let (mut platforms, mut count) = ([null_mut(); 16], 0);
             call!(library, clGetPlatformIDs(16 => u32, platforms.as_mut_ptr() => *mut Handle, &mut count => *mut u32) -> i32);
-            let is_wanted = |&platform: &Handle| {
+            let is_pocl = |&platform: &Handle| {
                 let mut name = [0; 256];
                 call!(library, clGetPlatformInfo(
                     platform => Handle, PLATFORM_NAME => u32, name.len() => usize, name.as_mut_ptr() => *mut u8,
                     null_mut() => *mut usize
                 ) -> i32);
-                name.starts_with(wanted.as_bytes())
+                name.starts_with(b"Portable Computing Language")
             };
-            let platform = platforms.into_iter().take(count as usize).find(is_wanted).expect(ADVICE);
+            let platform = platforms.into_iter().take(count as usize).find(is_pocl).expect(ADVICE);
             let mut device = null_mut();
             call!(library, clGetDeviceIDs(
                 platform => Handle, ANY_DEVICE => u64, 1 => u32, &mut device => *mut Handle, null_mut() => *mut u32

@@ -64,6 +64,10 @@ fn neighbouring_accesses_become_one() {
         vstore4(vload4(i, in).wzyx, i, out);
     }";
     assert_prints(source, &["in_0: array<vec4<f32>>", "out_0: array<vec4<f32>>"], &[]);
+    let source = "kernel void walk(global const float *in, global float *out, int n) {
+        for (int i = 0; i < n; i += 4) *out += dot(vload4(0, in + i), (float4)(1, 2, 3, 4));
+    }";
+    assert_prints(source, &["in_0: array<vec4<f32>>"], &[]);
     let source = "kernel void invert(global uchar *pixels) {
         for (int channel = 0; channel < 4; channel++) pixels[4 * get_global_id(0) + channel] ^= 255;
     }";
@@ -95,6 +99,8 @@ fn only_unproved_indices_are_clamped() {
         local float tile[128];
         int id = get_local_id(0);
         for (int i = id; i < 128; i += 64) tile[i] = data[i];
+        #pragma unroll 1
+        for (int i = 0; i < 128; i += 2) tile[i] = tile[i + 1];
         #pragma unroll 1
         for (int reach = 64; reach > 0; reach /= 2) {
             barrier(CLK_LOCAL_MEM_FENCE);

@@ -55,7 +55,8 @@ impl Prover<'_> {
         }
         let given = self.known.get(&value).copied().unwrap_or(Interval(0, self.function.facts(value).max));
         let Interval(least, most) = self.derive(value, steps).unwrap_or(given);
-        Interval(least.max(given.0), most.min(given.1))
+        let zeros = self.function.facts(value).trailing_zeros().min(63);
+        Interval(least.max(given.0), most.min(given.1) >> zeros << zeros)
     }
 
     fn derive(&self, value: Value, steps: &mut u32) -> Option<Interval> {

@@ -192,6 +192,14 @@ impl Protector<'_> {
     fn protected(&self, rewriter: &mut Rewriter, op: Op, operands: &[Value]) -> Option<Value> {
         use Op::*;
         let (mut copies, hide_last) = match (op, operands) {
+            // Drivers turn a round trip through an integer into `trunc`, which can give -0.
+            (SignedToFloat(ty) | UnsignedToFloat(ty), &[a])
+                if matches!(self.function.op(a), Some((FloatToSigned(_) | FloatToUnsigned(_), _))) =>
+            {
+                let (integer, zero) = (rewriter.get(a), rewriter.new.float(ty, 0.0));
+                let terms = [rewriter.new.op(op, &[integer]), opaque(rewriter.new, zero)];
+                return Some(rewriter.new.op(FloatAdd, &terms));
+            }
             _ if !self.is_native(*operands.first()?) => return None,
             (FloatAdd | FloatSub, &[a, b]) => return Some(self.sum(rewriter, op, [a, b])),
             (FloatMul, &[a, b]) => (self.factors(rewriter, [a, b]), false),

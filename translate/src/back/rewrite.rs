@@ -3,10 +3,11 @@
 //! The builder folds and shares operations, and the copy skips branches that are never taken, so each pass also cleans
 //! up after itself and takes time in proportion to what it reads and writes.
 
+use super::optimise::next_values;
 use super::sweep::sweep;
 use crate::ir::{
-    Action, Builder, Construct, ConstructKind, Definition, Function, Jump, Label, Region, Statement, Type, Value,
-    Values,
+    Action, Builder, Construct, ConstructKind, Definition, Facts, Function, Jump, Label, Op, Region, Statement, Type,
+    Value, Values,
 };
 
 /// What a pass changes. By default it changes nothing.
@@ -66,6 +67,17 @@ pub(super) fn rewrite<P: Pass>(old: &Function, pass: &mut P) -> Function {
     sweep(&mut function);
     debug_assert_eq!(crate::ir::verify(&function), Ok(()), "after {}", std::any::type_name::<P>());
     function
+}
+
+/// What holds of a loop's parameter: a counter is a multiple of whatever divides its start and its step.
+fn counter_facts(function: &Function, parameter: Value, start: Value, next: Option<&Value>) -> Facts {
+    let zeros = match next.and_then(|&next| function.op(next)) {
+        Some((Op::Add, &[counter, step] | &[step, counter])) if counter == parameter => {
+            function.facts(start).either(function.facts(step)).trailing_zeros()
+        }
+        _ => 0,
+    };
+    Facts::any(function.ty(parameter)).multiple_of(zeros)
 }
 
 /// A copy in progress.
@@ -162,9 +174,13 @@ impl<'a> Rewriter<'a> {
                 let initial = pass.send(self, &entry);
                 let (label, copies) = self.new.begin_loop(&initial, *unroll);
                 pass.receive(self, construct.label, parameters, &copies);
-                for &parameter in parameters.iter().filter(|&&parameter| self.old.ty(parameter).is_integer()) {
+                let next = next_values(construct).unwrap_or_default();
+                for (position, &parameter) in
+                    parameters.iter().enumerate().filter(|(_, v)| self.old.ty(**v).is_integer())
+                {
                     let copy = self.get(parameter);
-                    self.new.assume(copy, self.old.facts(parameter));
+                    self.new
+                        .assume(copy, counter_facts(self.old, parameter, entry.values[position], next.get(position)));
                 }
                 label
             }

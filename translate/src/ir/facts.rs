@@ -31,6 +31,11 @@ impl Facts {
         Self { max: max.min(bits), bits }
     }
 
+    /// These facts, for a value that is also a multiple of two to the power `zeros`.
+    pub fn multiple_of(self, zeros: u32) -> Self {
+        Self::new(self.max, self.bits & u64::MAX.checked_shl(zeros).unwrap_or(0))
+    }
+
     /// It is a multiple of two to this power.
     pub fn trailing_zeros(self) -> u32 {
         self.bits.trailing_zeros()
@@ -53,9 +58,8 @@ impl Facts {
             return Self::any(ty);
         }
         let (a, b) = (operand(0), operand(1));
-        let wrapping = |max: Option<u64>, zeros: u32| {
-            Self::new(max.unwrap_or(u64::MAX).min(ty.mask()), u64::MAX.checked_shl(zeros).unwrap_or(0))
-        };
+        let wrapping =
+            |max: Option<u64>, zeros: u32| Self::at_most(max.unwrap_or(u64::MAX).min(ty.mask())).multiple_of(zeros);
         let common_zeros = a.trailing_zeros().min(b.trailing_zeros());
         let count = constant.map(|count| count as u32 % ty.bits());
         match (op, count) {

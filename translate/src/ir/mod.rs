@@ -10,6 +10,8 @@ mod evaluate;
 mod facts;
 mod op;
 mod simplify;
+#[cfg(test)]
+mod tests;
 mod verify;
 
 use std::sync::Arc;

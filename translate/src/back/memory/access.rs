@@ -225,8 +225,9 @@ fn locate(builder: &mut Builder, pointer: Pointer, access: Access, width: u32) -
 
 /// How many bits of its lane lie below a byte.
 fn shift_in_lane(builder: &mut Builder, byte: Value, lane: Type) -> Value {
-    let bytes = builder.op_with(Op::And, byte, (lane.bytes() - 1).into());
-    builder.op_with(Op::Mul, bytes, 8)
+    // GPUs mask a shift's count for nothing.
+    let bits = builder.op_with(Op::Mul, byte, 8);
+    builder.op_with(Op::And, bits, (lane.bits() - 1).into())
 }
 
 /// The bytes of `values` as values of type `ty`. Each value is aligned to its own size among them.

@@ -37,31 +37,31 @@ impl Bytes {
         builder.end();
     }
 
-    /// The work-item's place among the two or four whose bytes would fill whole words, going by its offset.
-    fn place(self, builder: &mut Builder) -> Value {
-        // 3 is its own inverse modulo 4.
-        let (op, amount, mask) =
-            if self.count == 2 { (Op::UnsignedShiftRight, 1, 1) } else { (Op::Mul, self.count, 3) };
-        let place = builder.op_with(op, self.offset, amount.into());
-        builder.op_with(Op::And, place, mask)
+    /// The offset that a neighbour has if the two or four work-items around this one fill whole words.
+    fn expected_offset(self, builder: &mut Builder, mask: u32) -> Value {
+        if self.count < 3 {
+            return builder.op_with(Op::Xor, self.offset, (mask * self.count).into());
+        }
+        // The offset shows the place among the four, since 3 is its own inverse modulo 4.
+        let place = builder.op_with(Op::Mul, self.offset, 3);
+        let place = builder.op_with(Op::And, place, 3);
+        let theirs = builder.op_with(Op::Xor, place, mask.into());
+        let distance = builder.op(Op::Sub, &[theirs, place]);
+        let distance = builder.op_with(Op::Mul, distance, 3);
+        builder.op(Op::Add, &[self.offset, distance])
     }
 
-    /// The neighbours that a work-item takes bytes from, as masks for its place.
+    /// The neighbours that a work-item takes bytes from, as masks for its number in the subgroup.
     fn neighbours(self) -> &'static [u32] {
         [&[1, 2][..], &[1], &[1, 3], &[]][self.count as usize - 1]
     }
 
     /// Whether the whole subgroup is here, and the offsets of each work-item's neighbours fit its own.
     fn neighbours_fill_words(self, builder: &mut Builder, largest_subgroup: u32) -> Value {
-        let place = self.place(builder);
-        let before = builder.op_with(Op::Mul, place, self.count.into());
-        let start = builder.op(Op::Sub, &[self.offset, before]);
-        let phase = builder.op_with(Op::And, start, if self.count == 2 { 3 } else { 0 });
-        let mut fits = builder.op_with(Op::Equal, phase, 0);
+        let oddness = builder.op_with(Op::And, self.offset, (self.count == 2).into());
+        let mut fits = builder.op_with(Op::Equal, oddness, 0);
         for &mask in self.neighbours() {
-            let place = builder.op_with(Op::Xor, place, mask.into());
-            let before = builder.op_with(Op::Mul, place, self.count.into());
-            let offsets = [builder.op(Op::Add, &[start, before]), from_neighbour(builder, self.offset, mask)];
+            let offsets = [self.expected_offset(builder, mask), from_neighbour(builder, self.offset, mask)];
             let agrees = builder.op(Op::Equal, &offsets);
             fits = builder.op(Op::And, &[fits, agrees]);
         }
