@@ -1,4 +1,4 @@
-//! A device: an adapter and what it can do. It is opened only while some context uses it.
+//! A device: an adapter and what it can do. It is open while some context uses it, and for a few seconds more.
 
 use std::sync::{Arc, Weak};
 

@@ -1,15 +1,20 @@
 //! What happens when the process exits: devices come to rest before their drivers unload, and reports are written.
+//!
+//! A C++ program's static destructors may release objects after the drivers have gone. So from the start of the exit,
+//! nothing more is handed back to a driver.
 
 use std::io::Write;
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
-use super::gpu::Gpu;
+use super::gpu::Worker;
 use super::{census, profiler, trusted};
 
 static PROCESS: OnceLock<u32> = OnceLock::new();
-static OPEN: Mutex<Vec<Weak<Gpu>>> = Mutex::new(Vec::new());
+static WORKERS: Mutex<Vec<Arc<Worker>>> = Mutex::new(Vec::new());
+static EXITING: AtomicBool = AtomicBool::new(false);
 
 /// Installs the exit handler, once. Handlers run last in, first out, so this must follow the loading of the drivers.
 pub(super) fn register() {
@@ -19,51 +24,33 @@ pub(super) fn register() {
     });
 }
 
-/// Has the exit handler stop `gpu` if it is still open then.
-pub(super) fn watch(gpu: &Arc<Gpu>) {
+/// Has the exit wait for a device's thread.
+pub(super) fn watch(worker: &Arc<Worker>) {
     register();
-    if gpu.device().is_software() && is_main_thread_of_glibc() {
-        thread_local!(static EARLY_HALT: EarlyHalt = const { EarlyHalt });
-        let _ = EARLY_HALT.try_with(|_| ());
-    }
-    let mut open = OPEN.lock();
-    open.retain(|gpu| gpu.strong_count() > 0);
-    open.push(Arc::downgrade(gpu));
+    let mut workers = WORKERS.lock();
+    workers.retain(|worker| !worker.has_ended());
+    workers.push(worker.clone());
 }
 
-/// Stops the devices before any exit handler runs, which is when glibc drops the main thread's locals.
-///
-/// lavapipe compiles a shader on a thread of its own when it first runs, and LLVM registers destructors as it goes.
-/// Being later than our handler, those run before it, and would pull LLVM from under a compilation in flight.
-struct EarlyHalt;
-
-impl Drop for EarlyHalt {
-    fn drop(&mut self) {
-        in_own_process(halt_devices);
-    }
+pub(super) fn has_begun() -> bool {
+    EXITING.load(SeqCst)
 }
 
-fn is_main_thread_of_glibc() -> bool {
-    let is_first = |task: std::path::PathBuf| task.ends_with(std::process::id().to_string());
-    cfg!(all(target_os = "linux", target_env = "gnu")) && std::fs::read_link("/proc/thread-self").is_ok_and(is_first)
+/// For the destructor of whatever owns a wgpu object: during the exit, keeps that object for good, and says so.
+pub(super) fn retains(object: &impl Clone) -> bool {
+    has_begun().then(|| std::mem::forget(object.clone())).is_some()
 }
 
 extern "C" fn handler() {
-    in_own_process(|| {
-        halt_devices();
+    EXITING.store(true, SeqCst);
+    // A forked child has neither the threads nor the devices.
+    if PROCESS.get() != Some(&std::process::id()) {
+        return;
+    }
+    let _ = std::panic::catch_unwind(|| {
+        let workers = WORKERS.lock().clone();
+        workers.iter().for_each(|worker| worker.await_halt());
         let complaints = profiler::write_requested_trace().err().into_iter().chain(census::leak_report());
         complaints.for_each(|text| drop(std::io::stderr().write_all(text.as_bytes())));
     });
-}
-
-/// Does `work`, unless this is a forked child, which has neither the threads nor the devices.
-fn in_own_process(work: fn()) {
-    if PROCESS.get() == Some(&std::process::id()) {
-        let _ = std::panic::catch_unwind(work);
-    }
-}
-
-fn halt_devices() {
-    let open: Vec<Arc<Gpu>> = OPEN.lock().iter().filter_map(Weak::upgrade).collect();
-    open.into_iter().for_each(|gpu| gpu.halt());
 }

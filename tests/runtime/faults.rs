@@ -41,12 +41,19 @@ fn a_buffer_past_the_limit_is_refused() {
 #[test]
 fn a_pipeline_that_the_device_refuses_fails_only_its_launch() {
     let source = "
+        @group(0) @binding(4000000000) var<storage, read_write> data: array<u32>;
+        @compute @workgroup_size(1) fn far() { data[0] = 1; }
         @group(200) @binding(0) var<storage, read_write> other: array<u32>;
         @compute @workgroup_size(1) fn farther() { other[0] = 1; }";
     let (queue, program) = (queue(), context().build_wgsl(source).unwrap());
     let buffer = queue.upload(&[0u32]).unwrap();
     queue.fill(&buffer, 7).unwrap();
-    refused!(queue.launch(&program.kernel("farther").unwrap(), 1, (&buffer,)), Error::Driver { .. }, "farther");
+    refused!(queue.launch(&program.kernel("far").unwrap(), 1, (&buffer,)), Error::Driver { .. }, "far");
+    refused!(
+        queue.launch(&program.kernel("farther").unwrap(), 1, (&buffer,)),
+        Error::KernelLimit { .. },
+        "201 bind groups"
+    );
     assert_eq!(queue.read(&buffer).unwrap(), [7]);
 }
 

@@ -178,3 +178,21 @@ fn running_out_of_memory_is_an_error_that_loses_nothing() {
         assert_eq!(queue.read(&queue.context().buffer::<u8>(256 << 20).unwrap().slice(..1).unwrap()).unwrap(), [0]);
     });
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_device_closes_some_time_after_its_last_context() {
+    let is_open = || {
+        let name =
+            |task: std::io::Result<std::fs::DirEntry>| std::fs::read_to_string(task.ok()?.path().join("comm")).ok();
+        std::fs::read_dir("/proc/self/task").unwrap().filter_map(name).any(|name| name.trim() == "wgcl device")
+    };
+    let round_trip = |queue: wgcl::Queue| assert_eq!(queue.read(&queue.upload(&[1u8]).unwrap()).unwrap(), [1]);
+    let becomes =
+        |open: bool| (0..3000).any(|_| (std::thread::sleep(std::time::Duration::from_millis(20)), is_open() == open).1);
+    in_child(&[], || {
+        round_trip(Context::best().unwrap().queue());
+        assert!(becomes(true) && becomes(false));
+        round_trip(Context::best().unwrap().queue());
+    });
+}

@@ -23,9 +23,10 @@ use parking_lot::Mutex;
 pub(super) use pipeline::{Pipeline, PipelineSource, Slot, SlotKind, on_large_stack};
 pub(super) use staging::STAGING_BYTES;
 pub(super) use storage::Storage;
+pub(super) use worker::Worker;
 
+use super::Device;
 use super::cache::Cache;
-use super::{Device, exit};
 use crate::{Error, Result};
 
 pub(super) struct Gpu {
@@ -42,7 +43,7 @@ pub(super) struct Gpu {
     staging: staging::Pools,
     bind_groups: Arc<storage::BindGroups>,
     pipelines: Cache,
-    worker: Arc<worker::Worker>,
+    worker: Arc<Worker>,
 }
 
 impl Gpu {
@@ -71,7 +72,6 @@ impl Gpu {
             worker: Arc::default(),
         });
         gpu.spawn_worker()?;
-        exit::watch(&gpu);
         Ok(gpu)
     }
 
@@ -110,12 +110,6 @@ impl Gpu {
             (_, Some(error)) => Err(Error::Driver { what: what(), reason: error.to_string() }),
             (Err(panic), None) => Err(Error::Driver { what: what(), reason: panic_message(&*panic) }),
         }
-    }
-}
-
-impl Drop for Gpu {
-    fn drop(&mut self) {
-        self.worker.dismiss();
     }
 }
 

@@ -9,8 +9,8 @@ use super::storage::unique_id;
 use super::{Gpu, panic_message};
 use crate::runtime::command::Dispatch;
 use crate::runtime::memory::ALLOCATION_UNIT;
-use crate::runtime::platform;
 use crate::runtime::trusted::{self, Trust};
+use crate::runtime::{exit, platform};
 use crate::{Error, GridProblem, Result};
 
 /// One buffer binding of a pipeline.
@@ -68,6 +68,12 @@ pub(in crate::runtime) struct Pipeline {
     splittable: bool,
 }
 
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        exit::retains(&self.raw);
+    }
+}
+
 impl Pipeline {
     pub fn word_count(&self) -> usize {
         self.word_count
@@ -93,17 +99,23 @@ impl Pipeline {
 
     /// Declares that the kernel uses its group's id along an axis only through that axis's `GroupBase` word.
     #[cfg(feature = "opencl-c")]
-    pub fn always_splittable(self) -> Self {
-        Self { splittable: true, ..self }
+    pub fn always_splittable(mut self) -> Self {
+        self.splittable = true;
+        self
     }
 }
 
 impl Gpu {
     pub fn compile(&self, source: &PipelineSource) -> Result<Pipeline> {
-        let needed = source.slots.iter().filter(|slot| matches!(slot.kind, SlotKind::Storage { .. })).count() as u64;
-        let limit = self.device.capabilities().max_bindings.into();
-        if needed > limit {
-            return Err(Error::KernelLimit { kernel: source.label.to_owned(), what: "buffer bindings", needed, limit });
+        let bindings = source.slots.iter().filter(|slot| matches!(slot.kind, SlotKind::Storage { .. })).count() as u64;
+        let groups = source.slots.last().map_or(0, |slot| u64::from(slot.group) + 1);
+        for (what, needed, limit) in [
+            ("buffer bindings", bindings, self.device.capabilities().max_bindings.into()),
+            ("bind groups", groups, self.raw.limits().max_bind_groups.into()),
+        ] {
+            if needed > limit {
+                return Err(Error::KernelLimit { kernel: source.label.to_owned(), what, needed, limit });
+            }
         }
         dump(source);
         let what = || format!("the kernel {}", source.label);

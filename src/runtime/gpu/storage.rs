@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use wgpu::BufferUsages;
 
 use super::Gpu;
+use crate::runtime::exit;
 use crate::runtime::memory::ALLOCATION_UNIT;
 use crate::{Error, Result};
 
@@ -38,7 +39,7 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        if *self.ever_bound.get_mut() {
+        if !exit::retains(&self.raw) && *self.ever_bound.get_mut() {
             self.bind_groups.0.lock().retain(|(_, ranges), _| ranges.iter().all(|&[id, ..]| id != self.id));
         }
     }

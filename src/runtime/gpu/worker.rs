@@ -1,68 +1,83 @@
-//! The device's thread. It submits what nobody flushed, retires what nobody waits for, and frees idle pools.
+//! The device's thread. It submits what nobody flushed, retires what nobody waits for, and frees what is idle.
 //!
 //! It polls on a timer while there is work, because waking a thread would cost an enqueue more than all the rest of
-//! it. It holds the device only during a tick, and ends when the device is dropped.
+//! it. It also closes the device, a while after the last context has gone: opening one again takes a tenth of a
+//! second, and loses its pipelines.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, OnceLock, Weak};
-use std::thread::{self, Thread};
+use std::sync::{Arc, OnceLock};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
-
-use parking_lot::Mutex;
 
 use super::Gpu;
 use crate::runtime::command::Aftermath;
+use crate::runtime::exit;
 
 const SHORTEST_TICK: Duration = Duration::from_micros(100);
 const LONGEST_TICK: Duration = Duration::from_millis(2);
 const SLEEP_AFTER: Duration = Duration::from_millis(50);
-const TRIM_AFTER: Duration = Duration::from_secs(5);
-/// How long the process's exit waits for work in flight.
+const RELEASE_AFTER: Duration = Duration::from_secs(5);
+/// How long the process's exit waits for a device.
 const EXIT_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
-pub(super) struct Worker {
-    thread: OnceLock<Thread>,
+pub(in crate::runtime) struct Worker {
+    thread: OnceLock<JoinHandle<()>>,
     asleep: AtomicBool,
-    dismissed: AtomicBool,
-    ticking: Mutex<()>,
+    /// The device once the process has begun to exit, when it is too late to close it.
+    halted: OnceLock<Arc<Gpu>>,
 }
 
 impl Worker {
     pub fn wake(&self) {
         if self.asleep.load(SeqCst) {
-            self.thread.get().inspect(|thread| thread.unpark());
+            self.thread.get().inspect(|handle| handle.thread().unpark());
         }
     }
 
-    pub fn dismiss(&self) {
-        self.dismissed.store(true, SeqCst);
-        self.thread.get().inspect(|thread| thread.unpark());
+    pub fn has_ended(&self) -> bool {
+        self.thread.get().is_none_or(JoinHandle::is_finished)
     }
 
-    fn run(&self, gpu: &Weak<Gpu>) {
+    /// Waits for the thread to see that the process is exiting.
+    pub fn await_halt(&self) {
+        let Some(handle) = self.thread.get().filter(|handle| handle.thread().id() != thread::current().id()) else {
+            return;
+        };
+        handle.thread().unpark();
+        let deadline = Instant::now() + EXIT_PATIENCE;
+        while !handle.is_finished() && Instant::now() < deadline {
+            thread::sleep(SHORTEST_TICK);
+        }
+    }
+
+    fn run(&self, mut gpu: Arc<Gpu>) {
         let (mut last_change, mut seen) = (Instant::now(), Seen::default());
-        loop {
+        while !exit::has_begun() {
             let quiet = last_change.elapsed();
             // Set before the tick, so that an enqueue which the tick misses wakes the thread.
             self.asleep.store(quiet > SLEEP_AFTER && seen.idle, SeqCst);
-            let ticking = self.ticking.lock();
-            let Some(gpu) = gpu.upgrade().filter(|_| !self.dismissed.load(SeqCst)) else { return };
             let now = gpu.tick(seen);
             if now != seen {
                 (last_change, seen) = (Instant::now(), now);
                 self.asleep.store(false, SeqCst);
-            } else if seen.idle && quiet >= TRIM_AFTER {
-                gpu.trim();
+            } else if seen.idle && quiet >= RELEASE_AFTER {
+                let Err(in_use) = Arc::try_unwrap(gpu) else { return };
+                gpu = in_use;
+                gpu.batch.lock().release_scratch();
+                gpu.staging.trim();
             }
-            drop((gpu, ticking));
-
-            match self.asleep.load(SeqCst) {
-                true if quiet >= TRIM_AFTER => thread::park(),
-                true => thread::park_timeout(TRIM_AFTER - quiet),
-                false => thread::park_timeout((last_change.elapsed() / 8).clamp(SHORTEST_TICK, LONGEST_TICK)),
-            }
+            thread::park_timeout(match self.asleep.load(SeqCst) {
+                true => RELEASE_AFTER,
+                false => (last_change.elapsed() / 8).clamp(SHORTEST_TICK, LONGEST_TICK),
+            });
         }
+        // Reads in flight are not delivered, since the memory that they were meant for may be gone.
+        if !gpu.timeline.is_empty() {
+            let _ = gpu.poll(None, Some(EXIT_PATIENCE));
+        }
+        gpu.lose("the process is exiting".to_owned());
+        self.halted.get_or_init(|| gpu);
     }
 }
 
@@ -77,9 +92,10 @@ struct Seen {
 
 impl Gpu {
     pub(super) fn spawn_worker(self: &Arc<Self>) -> std::io::Result<()> {
-        let (worker, gpu) = (self.worker.clone(), Arc::downgrade(self));
-        let thread = thread::Builder::new().name("wgcl device".to_owned()).spawn(move || worker.run(&gpu))?;
-        self.worker.thread.get_or_init(|| thread.thread().clone());
+        let (worker, gpu) = (self.worker.clone(), self.clone());
+        let handle = thread::Builder::new().name("wgcl device".to_owned()).spawn(move || worker.run(gpu))?;
+        self.worker.thread.get_or_init(|| handle);
+        exit::watch(&self.worker);
         Ok(())
     }
 
@@ -97,22 +113,5 @@ impl Gpu {
         aftermath.run();
         let retired = self.timeline.retired();
         Seen { pending, retired, idle: pending.is_none() && retired == sealed }
-    }
-
-    fn trim(&self) {
-        self.batch.lock().release_scratch();
-        self.staging.trim();
-    }
-
-    /// Brings the device to rest as the process exits. Reads in flight are not delivered, since the memory that they
-    /// were meant for may be gone.
-    pub fn halt(self: Arc<Self>) {
-        self.worker.dismiss();
-        drop(self.worker.ticking.try_lock_for(Duration::from_secs(1)));
-        if !self.timeline.is_empty() {
-            let _ = self.poll(None, Some(EXIT_PATIENCE));
-        }
-        // Closing a device needs thread-local state that may be gone by now.
-        std::mem::forget(self);
     }
 }
