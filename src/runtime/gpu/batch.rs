@@ -19,8 +19,10 @@ use crate::{Error, Result};
 
 /// A submit costs as much as seven dispatches, so a batch takes many; Metal allows only so many passes.
 pub(super) const MAX_OPERATIONS: usize = 256;
-/// About 50 µs of the lightest work on a large GPU: more than a submit costs, so the device need not wait for more.
-const MAX_GROUPS: u64 = 16_384;
+/// About 50 µs of the lightest work on a large GPU: more than a submit costs, so a hungry device need not wait.
+const AMPLE_GROUPS: u64 = 16_384;
+/// Drivers time each submission, so one holds only so many large steps.
+const MAX_GROUPS: u64 = 16 * AMPLE_GROUPS;
 /// The words of a batch's dispatches, where they do not fit the immediates.
 const UNIFORM_BYTES: u64 = 128 << 10;
 /// Every device accepts uniform offsets that are multiples of this.
@@ -109,7 +111,7 @@ impl Gpu {
         let alone = command.timed && batch.queries.is_none();
         batch.open.operations += usize::from(command.work.steps.is_empty() || batch.open.is_empty());
         batch.open.contents.commands.push((first_serial, command));
-        if alone || batch.open.is_full() {
+        if alone || batch.open.is_full() || (batch.open.groups >= AMPLE_GROUPS && self.timeline.is_hungry()) {
             self.submit_and_unlock(batch);
             self.throttle(aftermath);
         } else {
@@ -175,12 +177,12 @@ impl Encoder<'_> {
                     to.offset(),
                     to.len(),
                 );
-                self.batch.open.groups += to.len() / 4096;
+                self.batch.open.groups += (to.len() / 4096).min(AMPLE_GROUPS);
             }
             Step::Clear(region) => {
                 let storage = self.storage(region);
                 self.operation().clear_buffer(storage.raw(), region.offset(), Some(region.len()));
-                self.batch.open.groups += region.len() / 4096;
+                self.batch.open.groups += (region.len() / 4096).min(AMPLE_GROUPS);
             }
             Step::Upload { source, block, to } => {
                 let storage = self.storage(to);
@@ -250,7 +252,7 @@ impl Encoder<'_> {
         }
         // Counted last, so that the pieces of one grid stay in one submission.
         let total = groups.iter().fold(1u64, |total, &count| total.saturating_mul(count.into()));
-        self.batch.open.groups += total.min(MAX_GROUPS);
+        self.batch.open.groups += total.min(AMPLE_GROUPS);
         Ok(())
     }
 

@@ -72,6 +72,12 @@ impl Timeline {
         self.in_flight.lock().is_empty()
     }
 
+    /// Whether the device has nothing lined up after what it is running. Each submission costs an H100 18 µs of its
+    /// own time, so while it is not hungry, work does better to gather.
+    pub fn is_hungry(&self) -> bool {
+        self.in_flight.lock().len() < 2
+    }
+
     /// Whether every batch from `serial` on that has retired did so without error.
     pub fn outcome_since(&self, serial: u64) -> Result<()> {
         let failure = self.last_failure.lock();

@@ -15,6 +15,8 @@ use crate::runtime::exit;
 
 const SHORTEST_TICK: Duration = Duration::from_micros(100);
 const LONGEST_TICK: Duration = Duration::from_millis(2);
+/// A batch that fills while the device is busy waits this many ticks at most.
+const MOST_TICKS_PENDING: u32 = 6;
 const SLEEP_AFTER: Duration = Duration::from_millis(50);
 const RELEASE_AFTER: Duration = Duration::from_secs(5);
 /// How long the process's exit waits for a device.
@@ -24,6 +26,7 @@ const EXIT_PATIENCE: Duration = Duration::from_secs(10);
 pub(in crate::runtime) struct Worker {
     thread: OnceLock<JoinHandle<()>>,
     asleep: AtomicBool,
+    halting: AtomicBool,
     /// The device once the process has begun to exit, when it is too late to close it.
     halted: OnceLock<Arc<Gpu>>,
 }
@@ -39,8 +42,17 @@ impl Worker {
         self.thread.get().is_none_or(JoinHandle::is_finished)
     }
 
-    /// Waits for the thread to see that the process is exiting.
-    pub fn await_halt(&self) {
+    /// Halts, and fails whatever is asked of the device from now on, since its driver is about to unload.
+    pub fn abandon_device(&self) {
+        self.halt();
+        if let Some(gpu) = self.halted.get() {
+            gpu.lose("the process is exiting".to_owned());
+        }
+    }
+
+    /// Ends the thread once the work in flight is done. Whoever waits for a command can still drive the device.
+    pub fn halt(&self) {
+        self.halting.store(true, SeqCst);
         let Some(handle) = self.thread.get().filter(|handle| handle.thread().id() != thread::current().id()) else {
             return;
         };
@@ -53,7 +65,7 @@ impl Worker {
 
     fn run(&self, mut gpu: Arc<Gpu>) {
         let (mut last_change, mut seen) = (Instant::now(), Seen::default());
-        while !exit::has_begun() {
+        while !self.halting.load(SeqCst) {
             let quiet = last_change.elapsed();
             // Set before the tick, so that an enqueue which the tick misses wakes the thread.
             self.asleep.store(quiet > SLEEP_AFTER && seen.idle, SeqCst);
@@ -76,7 +88,6 @@ impl Worker {
         if !gpu.timeline.is_empty() {
             let _ = gpu.poll(None, Some(EXIT_PATIENCE));
         }
-        gpu.lose("the process is exiting".to_owned());
         self.halted.get_or_init(|| gpu);
     }
 }
@@ -84,8 +95,8 @@ impl Worker {
 /// The state of a device at one tick.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Seen {
-    /// The serial number of the open batch, if it has anything in it.
-    pending: Option<u64>,
+    /// The serial number of the open batch, if it has anything in it, and how many ticks have found it so before.
+    pending: Option<(u64, u32)>,
     retired: u64,
     idle: bool,
 }
@@ -95,22 +106,23 @@ impl Gpu {
         let (worker, gpu) = (self.worker.clone(), self.clone());
         let handle = thread::Builder::new().name("wgcl device".to_owned()).spawn(move || worker.run(gpu))?;
         self.worker.thread.get_or_init(|| handle);
-        exit::watch(&self.worker);
+        exit::watch(&self.worker, &self.device);
         Ok(())
     }
 
     fn tick(&self, before: Seen) -> Seen {
-        let batch = self.batch.lock();
-        let (sealed, pending) = (batch.sealed, (!batch.open.is_empty()).then(|| batch.serial()));
-        // A batch gets one whole tick to fill, and so that its own thread can submit it with a wait.
-        if pending.is_some() && pending == before.pending {
-            self.submit_and_unlock(batch);
-        } else {
-            drop(batch);
-        }
         let mut aftermath = Aftermath::default();
         self.retire_finished(&mut aftermath);
         aftermath.run();
+
+        let batch = self.batch.lock();
+        let (sealed, serial) = (batch.sealed, batch.serial());
+        let age = before.pending.filter(|(earlier, _)| *earlier == serial).map_or(0, |(_, age)| age + 1);
+        let pending = (!batch.open.is_empty()).then_some((serial, age));
+        // A batch gets one whole tick to fill, and so that its own thread can submit it with a wait.
+        if age >= if self.timeline.is_hungry() { 1 } else { MOST_TICKS_PENDING } {
+            self.submit_and_unlock(batch);
+        }
         let retired = self.timeline.retired();
         Seen { pending, retired, idle: pending.is_none() && retired == sealed }
     }
