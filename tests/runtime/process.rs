@@ -6,7 +6,7 @@ use std::process::Command;
 
 use wgcl::{Context, Device, Error, LiveObjects, Profile, live_objects};
 
-use crate::{effort, refused, scale_kernel};
+use crate::{refused, scale_kernel};
 
 /// Runs `body` in a child process with these variables set, and returns what it wrote to standard error.
 fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) -> String {
@@ -142,7 +142,7 @@ fn memory_threads_and_descriptors_level_off() {
     };
     // One arena, so that resident memory follows what is in use rather than which threads ran.
     in_child(&[("MALLOC_ARENA_MAX", "1")], || {
-        let (warm, after) = (round(4), round((100 * effort()).div_ceil(THREADS) - 4));
+        let (warm, after) = (round(4), round((100 * crate::effort()).div_ceil(THREADS) - 4));
         eprintln!("{warm:?} became {after:?}");
         assert!(after[0] < warm[0] + (64 << 20) && after[1] <= warm[1] + 8 && after[2] <= warm[2] + 2);
     });
