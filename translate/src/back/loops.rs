@@ -8,10 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::memory::{Array, Space};
 use super::optimise::{Trips, exit_tests, next_values};
 use super::rewrite::{Pass, Rewriter, rewrite};
+use super::specialise::word;
 use crate::ir::{
     Action, Construct, ConstructKind, Effect, Function, Jump, Label, Op, Region, Statement, Symbol, Type, Unroll,
     Value, Values,
 };
+use crate::layout::Word;
 
 /// How a loop is known to behave.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -152,7 +154,8 @@ impl Pass for Guards {
         let builder = &mut *rewriter.new;
         match (self.words.get(&jump.target).filter(|_| jump.repeats), self.counters.get(&jump.target)) {
             (None, _) => {}
-            (Some((words, _)), None) => values.extend((0..*words).map(|_| builder.word(0))),
+            // A start that is not a constant spares every later analysis from counting along.
+            (Some((words, _)), None) => values.extend((0..*words).map(|_| word(builder, Word::Zero))),
             (Some((_, results)), Some(counter)) => {
                 let mut carry = builder.constant(Type::Bool, 1);
                 for &word in counter {

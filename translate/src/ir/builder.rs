@@ -26,7 +26,7 @@ pub(crate) struct Builder {
     frames: Vec<Frame>,
     /// The operations whose values are visible here, and the order in which they were made.
     visible: FxHashMap<(Op, Values), Value>,
-    visible_order: Vec<Value>,
+    visible_order: Vec<(Op, Values)>,
     constants: FxHashMap<(Type, u64), Value>,
     shared_roots: FxHashMap<Root, Value>,
     callees: FxHashSet<Symbol>,
@@ -180,24 +180,26 @@ impl Builder {
         if op.commutes() && rank(operands[0]) > rank(operands[1]) {
             operands.swap(0, 1);
         }
-        if let Some(simpler) = self.simplify(op, ty, &operands) {
-            return simpler;
-        }
         let key = (op, operands);
         if let Some(&value) = self.visible.get(&key) {
             return value;
         }
-        let operand = |index: usize| key.1.get(index).map_or(Facts::any(ty), |&value| self.function.facts(value));
-        let facts = Facts::of(op, ty, operand, key.1.get(1).and_then(|&value| self.function.constant(value)));
+        let value = self.simplify(op, ty, &key.1).unwrap_or_else(|| self.compute(op, ty, &key.1));
+        if self.is_reachable() {
+            self.visible.insert(key.clone(), value);
+            self.visible_order.push(key);
+        }
+        value
+    }
+
+    fn compute(&mut self, op: Op, ty: Type, operands: &Values) -> Value {
+        let operand = |index: usize| operands.get(index).map_or(Facts::any(ty), |&value| self.function.facts(value));
+        let facts = Facts::of(op, ty, operand, operands.get(1).and_then(|&value| self.function.constant(value)));
         if facts.max == 0 {
             return self.constant(ty, 0);
         }
-        let value = self.define(ty, Definition::Op(op, key.1.clone()), facts);
-        if self.is_reachable() {
-            self.push(Statement::Let(value));
-            self.visible.insert(key, value);
-            self.visible_order.push(value);
-        }
+        let value = self.define(ty, Definition::Op(op, operands.clone()), facts);
+        self.push(Statement::Let(value));
         value
     }
 
@@ -494,10 +496,8 @@ impl Builder {
     }
 
     fn hide_from(&mut self, position: usize) {
-        for value in self.visible_order.drain(position..) {
-            if let Some((op, operands)) = self.function.op(value) {
-                self.visible.remove(&(op, operands.into()));
-            }
+        for key in self.visible_order.drain(position..) {
+            self.visible.remove(&key);
         }
     }
 

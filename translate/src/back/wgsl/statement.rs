@@ -10,7 +10,7 @@ use super::{Scope, shape};
 use crate::back::memory::{Array, Space};
 use crate::diagnostics::Diagnostic;
 use crate::ir::{
-    Action, ArrayId, Atomic, Construct, ConstructKind, Effect, Function, Jump, Label, Region, Statement, Type, Value,
+    Action, ArrayId, Atomic, Construct, ConstructKind, Effect, Function, Jump, Region, Statement, Type, Value,
 };
 
 /// WGSL allows 127 nested braces, but lavapipe silently goes wrong at 80.
@@ -34,6 +34,8 @@ pub(super) struct Body<'a, 'm> {
     pub(super) texts: Vec<String>,
     /// Whether each value has one use, in the region that computes it.
     nestable: Vec<bool>,
+    /// For each result, the value that most jumps give it, if there is one, and its lead. A result may start as that.
+    usual: FxHashMap<Value, (Value, u32)>,
     /// Whether each construct is a `loop` in WGSL.
     is_breakable: Vec<bool>,
     open: Vec<Open<'a>>,
@@ -58,8 +60,8 @@ impl<'a, 'm> Body<'a, 'm> {
     /// Counts uses, and finds the constructs that need a `break`. `reach` is as in [`region`](Self::region).
     fn survey(
         &mut self,
-        region: &Region,
-        open: &mut Vec<Label>,
+        region: &'a Region,
+        open: &mut Vec<&'a Construct>,
         reach: usize,
         uses: &mut FxHashMap<Value, (usize, u32)>,
     ) {
@@ -87,7 +89,7 @@ impl<'a, 'm> Body<'a, 'm> {
                         }
                     }
                     let reach = inner_reach(region, position, construct, reach, depth);
-                    open.push(construct.label);
+                    open.push(construct);
                     construct.regions.iter().for_each(|region| self.survey(region, open, reach, uses));
                     open.pop();
                 }
@@ -96,8 +98,17 @@ impl<'a, 'm> Body<'a, 'm> {
         if let Some(jump) = &region.exit {
             // A loop's next values are computed before any of them is assigned.
             used(uses, &jump.values, if jump.repeats { 2 } else { 1 });
-            if !open[reach.min(depth)..].contains(&jump.target) {
-                self.is_breakable[jump.target.index()] = true;
+            let Some(target) = open.iter().rposition(|open| open.label == jump.target) else { return };
+            self.is_breakable[jump.target.index()] |= target < reach;
+            for (&result, &value) in open[target].results.iter().zip(&jump.values).filter(|_| !jump.repeats) {
+                let (leader, lead) = self.usual.entry(result).or_insert((value, 0));
+                match (*leader == value, *lead) {
+                    (true, _) => *lead += 1,
+                    // Of two values, the earlier is the more likely to be there before the construct.
+                    (false, 1) if value < *leader => *leader = value,
+                    (false, 0) => (*leader, *lead) = (value, 1),
+                    (false, _) => *lead -= 1,
+                }
             }
         }
     }
@@ -128,9 +139,16 @@ impl<'a, 'm> Body<'a, 'm> {
 
     fn construct(&mut self, construct: &'a Construct, reach: usize) {
         for &result in &construct.results {
-            let (name, ty) = (self.name(result), self.scope.ty(self.function.ty(result)));
-            self.line(format!("var {name}: {ty};"));
-            self.texts[result.index()] = name;
+            // A value that the construct itself computes has no text yet.
+            let start = self.usual.get(&result).copied().map(|(value, _)| self.text(value)).unwrap_or_default();
+            self.texts[result.index()] = if start.is_empty() {
+                self.usual.remove(&result);
+                let (name, ty) = (self.name(result), self.scope.ty(self.function.ty(result)));
+                self.line(format!("var {name}: {ty};"));
+                name
+            } else {
+                self.declare("var", result, &start)
+            };
         }
         if let ConstructKind::Loop { parameters, initial, .. } = &construct.kind {
             for (&parameter, &first) in parameters.iter().zip(initial) {
@@ -193,8 +211,8 @@ impl<'a, 'm> Body<'a, 'm> {
                 *text = self.declare("let", value, text);
             }
         }
-        for (text, receiver) in values.iter().zip(receivers) {
-            if self.texts[receiver.index()] != *text {
+        for ((text, value), receiver) in values.iter().zip(&jump.values).zip(receivers) {
+            if value != receiver && self.usual.get(receiver).is_none_or(|(start, _)| start != value) {
                 self.line(format!("{} = {};", self.texts[receiver.index()], bare(text)));
             }
         }
@@ -359,6 +377,7 @@ pub(super) fn print_function(
         scope,
         texts: vec![String::new(); function.values.len()],
         nestable: vec![false; function.values.len()],
+        usual: FxHashMap::default(),
         is_breakable: vec![false; function.labels],
         open: Vec::new(),
         lines: Vec::new(),
