@@ -18,17 +18,20 @@
 {% endmacro %}
 
 {# Defines `a_holds_R_C`: whether the element in row `iR` and column `jC` is inside and stored. #}
-{% macro mask(a, i, rows, j, columns) %}
+{% macro mask(a, i, rows, j, columns, plain=false) %}
 {% for c in range(columns) %}
 {% for r in range(rows) %}
-    let {{ a }}_holds_{{ r }}_{{ c }} = {{ i }}{{ r }}_inside & {{ j }}{{ c }}_inside & {{ a }}_holds({{ i }}{{ r }}, {{ j }}{{ c }});
+{% set row, column = i ~ r, j ~ c %}
+{% set holds = row ~ "_inside & " ~ column ~ "_inside & " ~ a ~ "_holds(" ~ row ~ ", " ~ column ~ ")" %}
+    let {{ a }}_holds_{{ r }}_{{ c }} = {{ "true" if plain else holds }};
 {% endfor %}
 {% endfor %}
 {% endmacro %}
 
-{# Defines the mask, and `a_R_C`: the element where the mask is set. With packs, each LANES rows must be one pack. #}
-{% macro load_patch(a, form, lanes, i, rows, j, columns) %}
-{{ mask(a, i, rows, j, columns) }}
+{# Defines the mask, and `a_R_C`: the element where the mask is set. With packs, each LANES rows must be one pack.
+   `plain` promises that every element is inside, stored and off the main diagonal. #}
+{% macro load_patch(a, form, lanes, i, rows, j, columns, plain=false) %}
+{{ mask(a, i, rows, j, columns, plain) }}
 {% for c in range(columns) %}
 {% for r in range(rows) %}
 {% set index, top = a ~ "_index(entry, " ~ i ~ r ~ ", " ~ j ~ c ~ ")", r - r % lanes %}
@@ -40,7 +43,7 @@
     let {{ a }}_pack_{{ r }}_{{ c }} = {{ a }}_load_pack(select(0u, {{ index }}, {{ joined(a, "|", r, lanes, c) }}));
 {% endif %}
 {% endif %}
-    let {{ a }}_{{ r }}_{{ c }} = {{ a }}_meant({{ stored }}, {{ i }}{{ r }}, {{ j }}{{ c }});
+    let {{ a }}_{{ r }}_{{ c }} = {{ stored if plain else a ~ "_meant(" ~ stored ~ ", " ~ i ~ r ~ ", " ~ j ~ c ~ ")" }};
 {% endfor %}
 {% endfor %}
 {% endmacro %}

@@ -62,8 +62,6 @@ impl Check {
     /// An input of one batch entry or of `count`.
     pub fn input(self, input @ (operand, view): Named, count: usize) -> Checked {
         // Only a whole buffer becomes a view unchecked.
-        let is_aligned = view.region.offset().is_multiple_of(view.element.bytes().into());
-        self.operand(is_aligned, input, "in a buffer that starts at a multiple of its element's size")?;
         self.operand(view.rows.len.max(view.columns.len) <= MAX_DIMENSION, input, "shorter than 2^31")?;
         match view.batch.len {
             found if found == 1 || found == count => Ok(()),

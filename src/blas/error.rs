@@ -28,9 +28,6 @@ pub enum BlasError {
     /// Rows or columns lie closer together than their length.
     #[error("the leading dimension is {leading}, but a {shape} matrix in this layout needs at least {least}")]
     LeadingDimension { shape: Shape, leading: usize, least: usize },
-    /// A buffer starts part of the way through an element of its allocation.
-    #[error("a buffer of {element} starts at byte {offset}, which is not a multiple of {}", element.bytes())]
-    Misaligned { element: super::ElementType, offset: u64 },
     /// A block, row, column or batch entry that the view does not have.
     #[error("{what} {start}..{end} are not within the view's {len}")]
     Range { what: &'static str, start: usize, end: usize, len: usize },

@@ -191,7 +191,7 @@ fn window(view: &View, capabilities: &Capabilities) -> (Region, i64) {
 /// The WGSL type of one element in memory. Elements travel as bits, so that no driver's arithmetic touches a copy.
 fn stored_type(element: ElementType, written: bool, capabilities: &Capabilities) -> &'static str {
     match element {
-        ElementType::F16 if written && capabilities.f16 => "f16",
+        ElementType::F16 if capabilities.f16 => "f16",
         ElementType::F16 if written => "atomic<u32>",
         ElementType::F16 | ElementType::F32 => "u32",
         ElementType::F64 | ElementType::C32 => "vec2<u32>",

@@ -85,10 +85,6 @@ impl<'a> View<'a> {
                 return Err(BlasError::TooLarge { what, size: axis.len });
             }
         }
-        let (element, offset) = (self.element, self.region.offset());
-        if !offset.is_multiple_of(element.bytes().into()) {
-            return Err(BlasError::Misaligned { element, offset });
-        }
         // A stride that is never taken may be any number: it must not reach the arithmetic of blocks.
         let empty = self.is_empty();
         for axis in [&mut self.rows, &mut self.columns, &mut self.batch] {
@@ -98,7 +94,7 @@ impl<'a> View<'a> {
         }
         self.origin = 0;
         let Some((low, high)) = self.extremes() else { return Ok(self) };
-        let (first, last, len) = (origin + low, origin + high, self.region.len() / u64::from(element.bytes()));
+        let (first, last, len) = (origin + low, origin + high, self.region.len() / u64::from(self.element.bytes()));
         if first < 0 || last >= len.into() {
             return Err(BlasError::OutOfBounds { shape: self.shape(), first, last, len });
         }
@@ -266,6 +262,22 @@ impl<'a> View<'a> {
             self.rows.stride == 1 && !self.is_packed() && keeps_skew(self.columns) && keeps_skew(self.batch);
         let place = (self.region.offset() / u64::from(self.element.bytes())) as i64 + self.origin;
         is_regular.then_some(place.rem_euclid(lanes) as u32)
+    }
+
+    /// If columns are contiguous, how many columns on there is another that starts equally far into a pack.
+    pub fn skew_period(&self) -> Option<usize> {
+        let lanes = self.element.lanes() as usize;
+        let period = match self.columns {
+            Axis { bend: 1 | -1, .. } => 2 * lanes,
+            Axis { len: 0 | 1, .. } => 1,
+            Axis { stride, .. } => (lanes >> stride.trailing_zeros().min(lanes.ilog2())).max(1),
+        };
+        (self.rows.stride == 1 && self.rows.bend == 0).then_some(period)
+    }
+
+    /// How many elements into a pack a contiguous column may start.
+    pub fn most_skew(&self) -> usize {
+        self.skew().unwrap_or(self.element.lanes() - 1) as usize
     }
 
     /// Whether each column of each batch entry is contiguous and starts a pack.

@@ -123,6 +123,18 @@ fn implied_zeros_do_not_multiply() -> Result<()> {
 }
 
 #[test]
+fn a_solve_is_exact_where_the_quotients_are() -> Result<()> {
+    let queue = queue();
+    let diagonal: Vec<f32> = (1..200u8).map(f32::from).collect();
+    let (a, x) = (queue.upload(&diagonal)?, queue.upload(&diagonal.iter().map(|d| 3.0 * d).collect::<Vec<_>>())?);
+    blas::trsv(&queue, Matrix::banded(&a, 0, Order::ColumnMajor, [199, 199], [0, 0], 1)?, &x)?;
+    // Only a GPU with neither a fused multiply-add nor an IEEE division may miss by an ulp.
+    let is_exact = queue.device().is_software() || queue.device().capabilities().fused_multiply_add;
+    assert!(queue.read(&x)?.iter().all(|x| (x - 3.0).abs() <= if is_exact { 0.0 } else { 1e-6 }));
+    Ok(())
+}
+
+#[test]
 fn a_zero_on_the_device_hides_nans_too() -> Result<()> {
     let queue = queue();
     let (nan, zero, two) = (queue.upload(&[f32::NAN])?, queue.upload(&[0.0f32])?, queue.upload(&[2.0f32])?);

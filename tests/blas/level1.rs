@@ -157,7 +157,6 @@ fn reductions_in_every_type() {
 #[test]
 fn matrices_in_every_type() {
     for_each_type!(matrices(&queue()));
-    structures::<Complex<f32>>(&queue());
 }
 
 #[test]
@@ -169,6 +168,8 @@ fn operands_larger_than_a_binding() {
 fn under_the_profiles() {
     vectors::<f16>(&narrowed(Profile::Dx12));
     reductions::<f32>(&narrowed(Profile::Minimal));
+    matrices::<f32>(&narrowed(Profile::Minimal));
+    structures::<Complex<f32>>(&narrowed(Profile::Dx12));
     vectors::<f64>(&narrowed(Profile::Metal));
     reductions::<Complex<f64>>(&narrowed(Profile::Metal));
     if effort() > 1 {

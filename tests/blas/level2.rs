@@ -41,7 +41,7 @@ fn check_shape<T: Element>(queue: &Queue, rng: &mut Rng, spec: Spec) {
 fn general<T: Element>(queue: &Queue) {
     let rng = &mut seeded::<T>("general");
     // Empty, tall, and wide enough to be cut into slices; the last two also in packs.
-    for (rows, columns) in [(0, 5), (1, 1), (1500, 9), (6, 9001)] {
+    for (rows, columns) in [(0, 5), (1, 1), (1500, 9), (6, 9001), (270, 263)] {
         for (order, alignment) in [(Order::RowMajor, 8), (Order::ColumnMajor, 8), (Order::ColumnMajor, 3)] {
             let spec = Spec { order, alignment, ..Spec::matrix(rng, rows, columns) };
             check_shape::<T>(queue, rng, spec);
@@ -70,10 +70,18 @@ fn symmetric<T: Element>(queue: &Queue) {
 /// A matrix large enough for the core that reads each element once.
 fn large_symmetric<T: Element>(queue: &Queue, round: usize) {
     let rng = &mut seeded::<T>(&format!("large {round}"));
-    let (n, half) = (if T::TYPE.bytes() == 16 { 768 } else { 1536 } + rng.usize(..70), triangle(rng));
+    let (n, half) = (if T::TYPE.bytes() == 16 || round == 1 { 768 } else { 1536 } + rng.usize(..70), triangle(rng));
     let storage = [Storage::Full, Storage::Packed, Storage::Band([300, 300])][round % 3];
     let spec = Spec::matrix(rng, n, n).kind(Kind::Hermitian(half)).storage(storage);
     check_shape::<T>(queue, rng, if round.is_multiple_of(2) { Spec { offset: 8, alignment: 8, ..spec } } else { spec });
+}
+
+/// A long band in windows, whose blocks cross the diagonal at every angle.
+#[test]
+fn a_symmetric_band_larger_than_a_binding() {
+    let (queue, rng) = (&small_windows(), &mut seeded::<f32>("band"));
+    let spec = Spec::matrix(rng, 900, 900).kind(Kind::Symmetric(Triangle::Upper)).storage(Storage::Band([0, 70]));
+    check_shape::<f32>(queue, rng, spec);
 }
 
 fn triangular<T: Element>(queue: &Queue) {
@@ -166,7 +174,7 @@ fn symmetric_products_in_every_type() {
 #[test]
 fn large_symmetric_products() {
     large_symmetric::<f32>(&queue(), 0);
-    large_symmetric::<Complex<f64>>(&queue(), 1);
+    large_symmetric::<Complex<f32>>(&queue(), 1);
     large_symmetric::<Complex<f64>>(&queue(), 2);
     for round in 3..3 * effort().min(3) {
         for_each_type!(large_symmetric(&queue(), round));

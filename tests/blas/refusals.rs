@@ -91,6 +91,7 @@ fn operands_must_suit_the_routine() -> Result<()> {
         "gemv: elements of y share memory: its row, column and batch strides are [0, 0, 0]",
     );
     assert_refused(blas::ger(&queue, 1.0, &y, a.row(0)?, a), "ger: a is written, but overlaps y");
+    assert_refused(blas::rot(&queue, &x, &x, 0.0, 1.0), "rot: x is written, but overlaps y");
     assert_refused(blas::scal(&queue, &x.slice(..1)?, &x), "scal: x is written, but overlaps alpha");
     assert_eq!((queue.read(&x)?, queue.read(&y)?), (vec![1.0; 3], vec![1.0; 2]));
     Ok(())

@@ -3,7 +3,7 @@
 {% set arithmetic, lanes, is_complex = ["single", "real"], 8, false %}
 
 {% macro load(a, written, device) -%}
-    {% if written and device.f16 -%}
+    {% if device.f16 -%}
         f32({{ a }}[index])
     {%- elif written -%}
         unpack2x16float(atomicLoad(&{{ a }}[index / 2u]) >> (index % 2u * 16u)).x

@@ -5,7 +5,8 @@
    the column lanes then add theirs up in workgroup memory. The grid's y axis cuts long rows into slices, whose sums go
    to the columns of y.
 
-   With `across`, the operand `a` is A's transpose: packs always run down its columns. #}
+   With `across`, the operand `a` is A's transpose: packs always run down its columns. The row lanes then keep an
+   invocation's rows so far apart that they start equally far into a pack, and a team may span several groups. #}
 {% include "common.wgsl" %}
 {% from "operand.wgsl" import operand, scalar %}
 {% from "patch.wgsl" import load_elements, load_patch, spread %}
@@ -22,6 +23,13 @@ const ROWS = {{ rows }}u;
 const COLUMNS = {{ columns }}u;
 var<workgroup> sums: array<array<Value, THREADS>, ROWS>;
 
+{% if a.structured %}
+// The first and the last, brought near enough to add to.
+fn stored_diagonals() -> vec2<i32> {
+    return clamp(vec2(i32(args.a_first_diagonal), i32(args.a_last_diagonal)), vec2(-0x3fffffff), vec2(0x3fffffff));
+}
+{% endif %}
+
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let group = group_id(id);
@@ -29,9 +37,16 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     let row_lanes = 1u << args.row_lane_bits;
     let column_lanes = 1u << args.column_lane_bits;
     let team_bits = args.row_lane_bits + args.column_lane_bits;
-    let row_lane = thread & (row_lanes - 1u);
+{% if across %}
+    let column_lane_step = 1u;
+    let column_lane = thread & (column_lanes - 1u);
+    let row_lane = ((group.x * THREADS + thread) >> args.column_lane_bits) & (row_lanes - 1u);
+{% else %}
+    let column_lane_step = row_lanes;
     let column_lane = (thread >> args.row_lane_bits) & (column_lanes - 1u);
-    let team = group.x * (THREADS >> team_bits) + (thread >> team_bits);
+    let row_lane = thread & (row_lanes - 1u);
+{% endif %}
+    let team = (group.x * THREADS + thread) >> team_bits;
     let top = team * row_lanes * ROWS{{ "" if across else " - args.skew" }};
     {{ spread("i", rows, row_run, "top", "row_lane", "row_lanes", "args.rows") }}
 {% for r in range(rows) %}
@@ -41,10 +56,21 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
 {# One sweep over the stored diagonals, and another over their mirror images. #}
 {% for half in ["stored", "mirror"] if half == "stored" or a.mirrored %}
     {
-        let left = u32(max(i32(top + args.{{ half }}_first), 0));
-        let right = u32(clamp(i32(top + row_lanes * ROWS + args.{{ half }}_last), 0, i32(args.columns)));
+{% if a.structured %}
+{% if half == "mirror" %}
+        let diagonals = 2 * i32(args.a_main_diagonal) - stored_diagonals().yx;
+{% else %}
+        let diagonals = {{ "-stored_diagonals().yx" if across else "stored_diagonals()" }};
+{% endif %}
+        let reach = clamp(diagonals, vec2(-i32(args.rows)), vec2(i32(args.columns)));
+        let left = u32(max(i32(top) + reach.x, 0));
+        let right = u32(clamp(i32(top + row_lanes * ROWS) + reach.y, 0, i32(args.columns)));
+{% else %}
+        let left = 0u;
+        let right = args.columns;
+{% endif %}
 {% if column_run > 1 %}
-        let start = left - (left + args.skew) % COLUMNS + group.y * args.slice;
+        let start = left - a_index(entry, left, i0) % COLUMNS + group.y * args.slice;
 {% else %}
         let start = left + group.y * args.slice;
 {% endif %}
@@ -90,9 +116,9 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     for (var half = column_lanes / 2u; half > 0u; half /= 2u) {
         // Both halves of the lanes work: the upper on the odd rows, the lower on the even.
         let upper = u32(column_lane >= half);
-        let lower_thread = thread - upper * half * row_lanes;
+        let lower_thread = thread - upper * half * column_lane_step;
         for (var r = upper; (r < ROWS) & (column_lane < 2u * half); r += 2u) {
-            sums[r][lower_thread] = add(sums[r][lower_thread], sums[r][lower_thread + half * row_lanes]);
+            sums[r][lower_thread] = add(sums[r][lower_thread], sums[r][lower_thread + half * column_lane_step]);
         }
         workgroupBarrier();
     }
@@ -102,7 +128,7 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
             let index = y_index(entry, i, group.y);
             var old = zero();
             if !is_zero(get_beta()) { old = y_load(index); }
-            y_store(index, combine(get_alpha(), sums[r][thread - column_lane * row_lanes], get_beta(), old));
+            y_store(index, combine(get_alpha(), sums[r][thread - column_lane * column_lane_step], get_beta(), old));
         }
     }
 }

@@ -45,25 +45,32 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     var sum{{ r }} = zero();
 {% endfor %}
 
-    for (var step = 0u; step < TILE; step += SIDE * {{ columns }}u) {
+    // Nearly all tiles are whole and clear of the diagonal, and need no masks.
+    let corner = vec2(row_tile, column_tile) * TILE;
+    let far = corner + (TILE - 1u);
+    let is_plain = all(far < vec2(args.size)) & a_is_plain(corner.x, far.x, corner.y - shift, far.y - shift);
+{% for plain in [true, false] %}
+{% set columns = columns if plain else 1 %}
+    for (var step = select(TILE, 0u, is_plain == {{ plain | lower }}); step < TILE; step += SIDE * {{ columns }}u) {
         {{ spread("k", columns, 1, "column_tile * TILE + step", "column_lane", "SIDE", "args.size") }}
         {{ load_elements("x", "k", columns) }}
 {% for c in range(columns) %}
         let j{{ c }} = k{{ c }} - shift;
         let j{{ c }}_inside = k{{ c }}_inside;
 {% endfor %}
-        {{ load_patch("a", a, lanes, "i", rows, "j", columns) }}
+        {{ load_patch("a", a, lanes, "i", rows, "j", columns, plain) }}
 {% for c in range(columns) %}
         var mirrored{{ c }} = zero();
 {% for r in range(rows) %}
 {% set at = r ~ "_" ~ c %}
         sum{{ r }} = choose(sum{{ r }}, mul_add(a_{{ at }}, x_k{{ c }}, sum{{ r }}), a_holds_{{ at }});
         let with_{{ at }} = mul_add(conj_if(a_{{ at }}, args.is_hermitian != 0u), x_i{{ r }}, mirrored{{ c }});
-        mirrored{{ c }} = choose(mirrored{{ c }}, with_{{ at }}, a_holds_{{ at }} & (i{{ r }} != k{{ c }}));
+        mirrored{{ c }} = choose(mirrored{{ c }}, with_{{ at }}, {{ "true" if plain else "a_holds_" ~ at ~ " & (i" ~ r ~ " != k0)" }});
 {% endfor %}
         shares[row_lane][k{{ c }} % TILE] = mirrored{{ c }};
 {% endfor %}
     }
+{% endfor %}
 
     workgroupBarrier();
     var mirrored = zero();

@@ -1,4 +1,6 @@
-{# The rank-update core: A += alpha x y^T, plus alpha u v^T for rank two, on the stored elements of A. #}
+{# The rank-update core: A += alpha x y^T, plus alpha u v^T for rank two, on the stored elements of A.
+
+   An invocation's columns are `args.period` apart, so that they all start equally far into a pack. #}
 {% include "common.wgsl" %}
 {% from "operand.wgsl" import operand, scalar %}
 {% from "patch.wgsl" import load_elements, load_patch, spread, store_patch %}
@@ -15,10 +17,11 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     let group = group_id(id);
     let entry = group.z;
     let lanes = 1u << args.lane_bits;
-    let top = group.x * lanes * {{ rows }}u - args.skew;
-    let left = group.y * ({{ threads }}u >> args.lane_bits) * {{ columns }}u;
+    let line = group.y * ({{ threads }}u >> args.lane_bits) + (thread >> args.lane_bits);
+    let left = line / args.period * args.period * {{ columns }}u;
+    {{ spread("j", columns, 1, "left", "line % args.period", "args.period", "args.columns") }}
+    let top = group.x * lanes * {{ rows }}u{{ " - a_index(entry, 0u, j0) % LANES" if a.packs else "" }};
     {{ spread("i", rows, rows if a.packs else 1, "top", "(thread & (lanes - 1u))", "lanes", "args.rows") }}
-    {{ spread("j", columns, columns, "left", "(thread >> args.lane_bits)", "0u", "args.columns") }}
     let x_factor = get_alpha();
     if is_zero(x_factor) | !a_meets(i0, i{{ rows - 1 }}, j0, j{{ columns - 1 }}) { return; }
 {% if rank == 2 %}

@@ -133,11 +133,10 @@ impl Map<'_> {
         let inputs = &views[..if writes_all { 0 } else { views.len() - 1 }];
 
         let crosses = |view: &View| view.is_mirrored() || !view.runs_down_columns();
-        let tile = (rows.min(columns) >= TILES_FROM && inputs.iter().any(crosses)).then_some(if element.bytes() <= 4 {
-            32
-        } else {
-            16
-        });
+        let transposes = rows.min(columns) >= TILES_FROM && inputs.iter().any(crosses);
+        // A CPU's cache does the work of a tile, if a group covers few rows.
+        let most_lanes = if transposes { machine.threads } else { Machine::THREADS };
+        let tile = (transposes && !machine.is_cpu).then_some(if element.bytes() <= 4 { 32 } else { 16 });
         let skew = output.skew().filter(|&skew| {
             let is_alike = |view: &View| view.element == element && view.skew() == Some(skew);
             tile.is_none()
@@ -172,7 +171,7 @@ impl Map<'_> {
             None => {
                 let skew = skew.unwrap_or(0);
                 let runs = (rows + skew as usize).div_ceil(count);
-                let lanes = lanes(runs, 1, threads);
+                let lanes = lanes(runs, 1, most_lanes);
                 args.word("lane_bits", lanes.ilog2());
                 args.word("skew", skew);
                 [runs.div_ceil(lanes), columns.div_ceil(threads / lanes)]

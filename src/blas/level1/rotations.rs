@@ -30,6 +30,7 @@ pub fn rot<'a, T: Element>(
 ) -> Result<Event> {
     let (x, y, c, s) = (x.into().view, y.into().view, c.into().factor, s.into().factor);
     check_pair(Check("rot"), &x, &y, &[("c", &c), ("s", &s)])?;
+    Check("rot").apart(("x", &x), ("y", &y))?;
     queue.planned("rot", |plan| map::rotate(plan, &x, &y, &c, &s))
 }
 
@@ -54,6 +55,7 @@ pub fn rotm<'a, T: Real>(
     let (check, x, y, h) = (Check("rotm"), x.into().view, y.into().view, h.into().view);
     check_pair(check, &x, &y, &[])?;
     check_matrix(check, ("h", &h))?;
+    check.apart(("x", &x), ("y", &y))?;
     check.apart(("x", &x), ("h", &h))?;
     check.apart(("y", &y), ("h", &h))?;
     queue.planned("rotm", |plan| map::rotate_modified(plan, &x, &y, &h))

@@ -3,6 +3,7 @@
 mod product;
 mod solve;
 mod symmetric;
+mod teams;
 mod update;
 
 use self::product::Product;

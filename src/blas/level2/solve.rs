@@ -15,8 +15,14 @@ use crate::blas::{ElementType, Triangle, template};
 use crate::runtime::{Arguments, Plan, Shader};
 use crate::translate::Capabilities;
 
+/// The rows of a block, which are the invocations in its group.
+const GPU_BLOCK: usize = 128;
+
 /// The rows of a block on a CPU, where a step costs time for each row of the group.
-const CPU_BLOCK: usize = 32;
+const CPU_BLOCK: usize = 64;
+
+/// The most of a row that an invocation fetches ahead, into registers.
+const PANEL_BYTES: usize = 128;
 
 /// The key of `level2/solve.wgsl`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -25,6 +31,10 @@ struct SolveShader {
     threads: usize,
     /// The columns that are fetched together.
     panel: usize,
+    /// The unknowns that are found between two barriers.
+    round: usize,
+    /// It multiplies by reciprocals of the diagonal instead of dividing.
+    has_reciprocals: bool,
     a: Form,
     x: Form,
 }
@@ -52,7 +62,7 @@ pub(super) fn plan(plan: &mut Plan, a: &View, x: &View) -> Result<()> {
 
 fn solve(plan: &mut Plan, a: &View, x: &View) -> Result<()> {
     let (machine, size, entries) = (Machine::of(plan), a.rows.len, x.batch.len);
-    let block = if machine.is_cpu { CPU_BLOCK } else { Machine::THREADS / 2 };
+    let block = if machine.is_cpu { CPU_BLOCK } else { GPU_BLOCK };
     if size <= block && all_fit(&[*a, *x], machine.capabilities) {
         return substitute(plan, a, x, block);
     }
@@ -77,13 +87,27 @@ fn solve(plan: &mut Plan, a: &View, x: &View) -> Result<()> {
 
 fn substitute(plan: &mut Plan, a: &View, x: &View, threads: usize) -> Result<()> {
     let (mut args, capabilities) = (Arguments::new(), plan.capabilities());
+    let machine = Machine::of(plan);
+    let is_lean = machine.is_cpu || machine.emulates(a.element);
+    // The widest panel that leaves room for the shader's two other arrays.
+    let columns = capabilities.local_memory_bytes as usize / ((threads + 1) * x.element.bytes() as usize) - 2;
+    let panel = 1 << columns.min(if is_lean { 4 } else { PANEL_BYTES / x.element.bytes() as usize }).ilog2();
     let shader = SolveShader {
         element: a.element,
         threads,
-        panel: if Machine::of(plan).is_cpu { 4 } else { 64 / x.element.bytes() as usize },
+        panel,
+        round: if machine.emulates(a.element) {
+            1
+        } else if a.element.is_complex() {
+            2
+        } else {
+            4
+        },
+        has_reciprocals: capabilities.fused_multiply_add && !is_lean,
         a: A.pass(&mut args, a, Access::READ, capabilities),
         x: X.pass(&mut args, x, Access::WRITE.vector(), capabilities),
     };
+    args.word("runs_across", (!a.runs_down_columns()).into());
     args.word("size", a.rows.len as u32);
     args.word("is_upper", (a.structure.triangle() == Some(Triangle::Upper)).into());
     plan.dispatch(&shader, grid([1, 1, x.batch.len]), &args)

@@ -48,10 +48,10 @@ impl Shader for SymmetricShader {
 pub(super) fn plan(plan: &mut Plan, product: &Product) -> Result<bool> {
     let (machine, capabilities, Product { a, x, y, .. }) = (Machine::of(plan), plan.capabilities(), product);
     let (element, size, entries) = (a.element, a.rows.len, y.batch.len);
-    let tile = tile_side(capabilities, element);
     let width = a.structure.first.unsigned_abs().max(a.structure.last.unsigned_abs()).min(size as u64) as usize;
-    let suits = size >= LEAST_TILES * tile && width >= LEAST_BAND_TILES * tile && !machine.emulates(element);
-    let Some(x) = x.filter(|_| suits) else { return Ok(false) };
+    let suits = |&tile: &usize| size >= LEAST_TILES * tile && width >= LEAST_BAND_TILES * tile;
+    let tile = tile_sides(capabilities, element).find(suits).filter(|_| !machine.emulates(element));
+    let (Some(tile), Some(x)) = (tile, *x) else { return Ok(false) };
 
     let is_hermitian = a.structure.mirror == Mirror::Hermitian;
     let stored = if a.runs_down_columns() { *a } else { a.reflect() }.unmirrored();
@@ -75,13 +75,15 @@ pub(super) fn plan(plan: &mut Plan, product: &Product) -> Result<bool> {
     }
     for (first, count) in strips(count) {
         let (a, mut args) = (strip(first, count), Arguments::new());
-        let packs = a.has_aligned_columns() && machine.prefers_packs(element, a.bytes());
+        let packs = a.has_aligned_columns()
+            && machine.prefers_packs(element, a.bytes())
+            && tile / SIDE >= element.lanes() as usize;
         let shader = SymmetricShader {
             element,
             lanes: element.lanes(),
             side: SIDE,
             tile,
-            columns: if element.bytes() <= 4 { 2 } else { 1 },
+            columns: if element.bytes() <= 8 { 2 } else { 1 },
             a: A.pass(&mut args, &a, Access::READ.packs(packs), capabilities),
             x: X.pass(&mut args, &x, Access::READ.vector(), capabilities),
             partials: PARTIALS.pass(&mut args, &partials, Access::WRITE, capabilities),
@@ -98,10 +100,8 @@ pub(super) fn plan(plan: &mut Plan, product: &Product) -> Result<bool> {
     Ok(true)
 }
 
-/// The largest tile whose rows fit an invocation's registers, and whose sums fit workgroup memory.
-fn tile_side(capabilities: &Capabilities, element: ElementType) -> usize {
-    let bytes = element.working().bytes() as usize;
-    let fits =
-        |tile: usize| tile * bytes <= 1024 && SIDE * (tile + 1) * bytes <= capabilities.local_memory_bytes as usize;
-    [128, 64].into_iter().find(|&tile| fits(tile)).unwrap_or(32)
+/// The tiles whose rows fit an invocation's registers and whose sums fit workgroup memory, largest first.
+fn tile_sides(capabilities: &Capabilities, element: ElementType) -> impl Iterator<Item = usize> {
+    let (bytes, room) = (element.working().bytes() as usize, capabilities.local_memory_bytes as usize);
+    [128, 64].into_iter().filter(move |tile| tile * bytes <= 1024 && SIDE * (tile + 1) * bytes <= room)
 }

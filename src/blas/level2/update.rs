@@ -13,8 +13,8 @@ use crate::translate::Capabilities;
 
 const PORTS: [Port; 4] = [X, Y, port!("u"), port!("v")];
 
-/// The most lanes down a column. Squarer groups fit the edge of a triangle better.
-const MOST_LANES: usize = 64;
+/// The most lanes down a column of a triangle, whose edge squarer groups fit better.
+const TRIANGLE_LANES: usize = 64;
 
 /// A += alpha x yᵀ, and for rank two also alpha u vᵀ, with alpha conjugated if `is_hermitian`.
 pub(super) struct Update<'a> {
@@ -64,11 +64,17 @@ impl Update<'_> {
 
     fn dispatch(&self, plan: &mut Plan, a: &View, vectors: &[View; 4]) -> Result<()> {
         let (machine, capabilities, element) = (Machine::of(plan), plan.capabilities(), a.element);
-        let skew = a.skew().filter(|_| machine.prefers_packs(element, a.bytes()));
-        let (threads, rows) = (Machine::THREADS, machine.run(element, skew.is_some()));
-        let columns = if machine.emulates(element) { 1 } else { 2 };
-        let row_patches = (a.rows.len + skew.unwrap_or(0) as usize).div_ceil(rows);
-        let lanes = lanes(row_patches, 1, MOST_LANES);
+        let period = a.skew_period().filter(|_| machine.prefers_packs(element, a.bytes()));
+        let (packs, period) = (period.is_some(), period.unwrap_or(1));
+        let (threads, rows) = (Machine::THREADS, machine.run(element, packs));
+        // More columns share each load of x, which is worth their registers where instructions are the limit.
+        let columns = match element {
+            _ if machine.emulates(element) => 1,
+            ElementType::F16 if packs && !machine.is_cpu => 4,
+            _ => 2,
+        };
+        let row_patches = (a.rows.len + if packs { a.most_skew() } else { 0 }).div_ceil(rows);
+        let lanes = lanes(row_patches, 1, if a.is_general() { threads } else { TRIANGLE_LANES });
 
         let mut args = Arguments::new();
         let pass = |(port, vector): (&Port, &View)| port.pass(&mut args, vector, Access::READ.vector(), capabilities);
@@ -80,15 +86,16 @@ impl Update<'_> {
             rows,
             columns,
             vector,
-            a: A.pass(&mut args, a, Access::WRITE.packs(skew.is_some()), capabilities),
+            a: A.pass(&mut args, a, Access::WRITE.packs(packs), capabilities),
             alpha: ALPHA.pass_scalar(&mut args, &self.alpha, element, capabilities),
         };
         args.word("rows", a.rows.len as u32);
         args.word("columns", a.columns.len as u32);
         args.word("lane_bits", lanes.ilog2());
-        args.word("skew", skew.unwrap_or(0));
+        args.word("period", period as u32);
         args.word("is_hermitian", self.is_hermitian.into());
-        let groups = [row_patches.div_ceil(lanes), a.columns.len.div_ceil(threads / lanes * columns), a.batch.len];
+        let lines = a.columns.len.div_ceil(period * columns) * period;
+        let groups = [row_patches.div_ceil(lanes), lines.div_ceil(threads / lanes), a.batch.len];
         plan.dispatch(&shader, grid(groups), &args)
     }
 }
