@@ -27,6 +27,19 @@ const BATCH: u64 = 48;
 /// The buffers of one kernel, end to end: its input, two that it may change, and its checksums.
 const BUFFERS: usize = 4;
 
+const AS_KERNEL: &str = "
+#define KERNEL kernel
+#define IDS
+#define GLOBAL_ID get_global_id(0)
+#define LOCAL_ID get_local_id(0)
+";
+
+/// PoCL would inline every function that asks for its own ids, and be slow to compile the result.
+const AS_FUNCTION: &str = "
+#define KERNEL __attribute__((noinline))
+#define IDS , size_t GLOBAL_ID, size_t LOCAL_ID
+";
+
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
 }
@@ -53,15 +66,18 @@ fn initial_memory(seed: u64) -> Vec<u8> {
 
 /// What the kernels leave in memory on PoCL, where they are functions of one kernel.
 fn expected(reference: &pocl::Pocl, seeds: Range<u64>) -> Vec<u8> {
-    let mut source = format!("#define KERNEL\n{PREAMBLE}");
+    let mut source = format!("{AS_FUNCTION}{PREAMBLE}");
     source.extend(seeds.clone().map(kernel));
-    let _ = writeln!(source, "kernel void batch(global uchar *m) {{\n local ulong8 shared[{GROUP}];");
+    let _ = writeln!(
+        source,
+        "kernel void batch(global uchar *m) {{\n local ulong8 shared[{GROUP}];\n size_t id = get_global_id(0);"
+    );
     for (position, seed) in seeds.clone().enumerate() {
         let [input, first, second, sums] = [0, 1, 2, 3].map(|buffer| (position * BUFFERS + buffer) * BUFFER_BYTES);
         let (second, scalar) = (if is_aliased(seed) { first } else { second }, scalar_argument(seed));
         let _ = writeln!(
             source,
-            " k{seed}(m + {input}, m + {first}, m + {second}, m + {sums}, (local uchar *)shared, {scalar}UL);"
+            " k{seed}(m + {input}, m + {first}, m + {second}, m + {sums}, (local uchar *)shared, {scalar}UL, id, id % {GROUP});"
         );
     }
     let mut memory: Vec<u8> = seeds.flat_map(initial_memory).collect();
@@ -70,7 +86,7 @@ fn expected(reference: &pocl::Pocl, seeds: Range<u64>) -> Vec<u8> {
 }
 
 fn actual(queue: &Queue, seed: u64) -> wgcl::Result<Vec<u8>> {
-    let program = queue.context().build(&format!("#define KERNEL kernel\n{PREAMBLE}{}", kernel(seed)))?;
+    let program = queue.context().build(&format!("{AS_KERNEL}{PREAMBLE}{}", kernel(seed)))?;
     let memory = initial_memory(seed);
     let buffers = memory.chunks(BUFFER_BYTES).map(|bytes| queue.upload(bytes)).collect::<wgcl::Result<Vec<_>>>()?;
     let (second, shared) = (&buffers[if is_aliased(seed) { 1 } else { 2 }], Local::of::<u8>(GROUP * ITEM_BYTES));

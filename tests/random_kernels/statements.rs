@@ -14,7 +14,8 @@ pub const PREAMBLE: &str = "
 #define ALIGNED __attribute__((aligned(64)))
 ";
 
-/// The kernel `k{seed}` and the functions that it calls.
+/// The kernel `k{seed}` and the functions that it calls. It needs the macros `KERNEL`, `GLOBAL_ID`, `LOCAL_ID` and
+/// `IDS`, which may add parameters.
 pub fn kernel(seed: u64) -> String {
     let values = Generator { rng: fastrand::Rng::with_seed(seed), scope: Scope::default() };
     let mut writer = Writer {
@@ -81,15 +82,15 @@ impl Writer {
         }
         let seed = self.seed;
         emit!(self, "KERNEL void k{seed}(global const uchar *input, global uchar *first, global uchar *second,");
-        emit!(self, "                    global uchar *sums, local uchar *shared, ulong given) {{");
-        emit!(self, "size_t id = get_global_id(0);\nuint sum = 0;");
+        emit!(self, "                    global uchar *sums, local uchar *shared, ulong given IDS) {{");
+        emit!(self, "size_t id = GLOBAL_ID;\nuint sum = 0;");
         self.add_variable("given", ULONG, true);
         self.add_variable("(ulong)id", ULONG, false);
         let has_local = self.values.rng.u8(..3) == 0;
         for (buffer, space) in [("input", "global"), ("first", "global"), ("second", "global"), ("shared", "local")] {
             let element = if self.values.rng.u8(..4) == 0 { self.values.scalar_type() } else { common };
             let (text, writable) = (format!("own_{buffer}"), buffer != "input");
-            let item = if space == "local" { "get_local_id(0)" } else { "id" };
+            let item = if space == "local" { "LOCAL_ID" } else { "id" };
             emit!(self, "{space} {element} *{text} = ({space} {element} *)({buffer} + {item} * {ITEM_BYTES});");
             if space == "global" || has_local {
                 self.values.scope.arrays.push(Array { text, space, element, length: 8, writable, whole: true });
@@ -100,10 +101,8 @@ impl Writer {
         }
         let done = self.name("done");
         self.body(common, format!("goto {done};"), 9, &format!("{done}:;"));
-        if let Some(shared) = self.values.array(|array| array.space == "local" && array.whole) {
-            emit!(self, "barrier(CLK_LOCAL_MEM_FENCE);");
-            let neighbour = format!("(local {} *)(shared + (get_local_id(0) ^ 1) * {ITEM_BYTES})", shared.element);
-            emit!(self, "for (int i = 0; i < 8; i++) NOTE(({neighbour})[i]);\nbarrier(CLK_LOCAL_MEM_FENCE);");
+        if has_local {
+            emit!(self, "for (int i = 0; i < 8; i++) NOTE(own_shared[i]);");
         }
         emit!(self, "((global uint *)sums)[id] = sum;\n}}");
     }
