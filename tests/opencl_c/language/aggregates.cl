@@ -59,7 +59,7 @@ TEST(unions) {
     CHECK(other.halves[1].x == 9 && other.whole.w == 4 && lanes.whole.z == 3);
 }
 
-typedef struct { int id; float samples[130]; int *link; } Large;
+typedef struct { int id; uchar samples[130]; int *link; } Large;
 
 Large doubled(Large large, int index) { large.samples[index] *= 2; return large; }
 

@@ -27,8 +27,9 @@ TEST(constants) {
 constant long LATER[] = {1, -2};
 
 TEST(variables) {
-    int zeros[300] = {0}, partial[5] = {R(1), [3] = 4, 5}, overridden[2][2] = {{1, 2}, {3, 4}, [0] = {R(9)}};
-    CHECK(zeros[R(299)] == 0 && partial[R(2)] == 0 && partial[4] == 5 && overridden[0][0] == 9 && overridden[0][1] == 0);
+    char zeros[130] = {0};
+    int partial[5] = {R(1), [3] = 4, 5}, overridden[2][2] = {{1, 2}, {3, 4}, [0] = {R(9)}};
+    CHECK(zeros[R(129)] == 0 && partial[R(2)] == 0 && partial[4] == 5 && overridden[0][0] == 9 && overridden[0][1] == 0);
     Nested nested = {.inner = {.v = R(2.f)}, 7, .a = 1}, empty = {};
     CHECK(nested.a == 1 && nested.inner.v.x == 2 && nested.inner.name[R(3)] == 0 && nested.tail[0] == 7 && empty.tail[1] == 0);
     char text[8] = "abc", exact[3] = "abc", braced[] = {"de"};

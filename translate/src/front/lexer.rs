@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use super::literal;
 use super::names::{Names, Symbol, sym};
 use crate::diagnostics::{Diagnostic, Span};
 
@@ -106,7 +107,21 @@ pub fn scan(text: &str, names: &mut Names) -> (Kind, Symbol, usize) {
             },
         },
     };
-    (kind, names.intern(&text[..length]), length)
+    let spelling = &text[..length];
+    if kind == Kind::Word && spelling.contains('\\') {
+        // A letter is the same letter whether it is written out or as a universal character name.
+        let letters = literal::string(&format!("\"{spelling}\"")).unwrap_or_default();
+        return (kind, names.intern(&String::from_utf8_lossy(&letters)), length);
+    }
+    (kind, names.intern(spelling), length)
+}
+
+/// The length of the `\uXXXX` or `\UXXXXXXXX` that starts `text`, if it names a letter outside ASCII.
+fn universal_letter_length(text: &str) -> Option<usize> {
+    let length = [("\\u", 6), ("\\U", 10)].into_iter().find(|form| text.starts_with(form.0))?.1;
+    let digits = text.get(2..length).filter(|digits| !digits.starts_with('+'))?;
+    let letter = char::from_u32(u32::from_str_radix(digits, 16).ok()?)?;
+    (letter.is_alphanumeric() && !letter.is_ascii()).then_some(length)
 }
 
 fn word_length(text: &str) -> usize {
@@ -114,6 +129,10 @@ fn word_length(text: &str) -> usize {
     while length < bytes.len() {
         length += match bytes[length] {
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' => 1,
+            b'\\' => match universal_letter_length(&text[length..]) {
+                Some(name) => name,
+                None => break,
+            },
             0x80.. => match text[length..].chars().next() {
                 Some(letter) if letter.is_alphanumeric() => letter.len_utf8(),
                 _ => break,

@@ -14,7 +14,7 @@ fn dialects_of_other_compilers_are_accepted() {
         "__kernel_exec(64, float4) void a() {} void __kernel b(int (x), global int y[static 4], global int (*z)[2]) {}",
         "long long a(unsigned long long x, short unsigned int y, signed z) { return x + y + z; }",
         "struct S; typedef struct S S; void f(S *s); struct S { S *next; }; enum { A }; int g(int A) { return A; }",
-        "void f(int typeof, int asm, int half, int $x, int größe) { typeof = asm + half + $x + größe; }",
+        "void f(int typeof, int asm, int half, int $x, int größe) { typeof = asm + half + $x + gr\\u00f6\\U000000dfe; }",
         "void f(void) {} void g() { return f(); } void h(global void *p) { *p; p + 1; }",
     ];
     units.into_iter().for_each(accepts);
@@ -23,6 +23,7 @@ fn dialects_of_other_compilers_are_accepted() {
         "static constant int t[] = {1, 2}; static const int u = 3; out[0] = t[n] + u;",
         "float4 v = 1; v = v * 0.5 + 1; float *lane = &v.y; uchar2 b = (uchar2)(1) + 1;",
         "typeof(n) m = n; __typeof__(*table + 1) x = 1; out[0] = __builtin_expect(m > x, 0);",
+        "out[0] = __builtin_clz(n) + __builtin_popcount(n) + __INT_MAX__ + (__builtin_nanf(\"\") < __FLT_MAX__);",
         "goto end; end: ; last: int after_label;",
         "__attribute__((opencl_unroll_hint(2))) for (;;) break; switch (n) { case 0: __attribute__((fallthrough)); default:; }",
         "event_t e = 0; half h = 1.5h; global int *p = NULL; p = (global int *)0; p = n ? p : NULL;",

@@ -161,7 +161,8 @@ impl Lowering<'_> {
         let mut operands = Values::new();
         for argument in arguments {
             let values = self.expression(argument);
-            operands.extend(self.own(&argument.ty, values));
+            let is_fresh = matches!(argument.kind, Operation::Call(..));
+            operands.extend(if is_fresh { values } else { self.own(&argument.ty, values) });
         }
         self.builder.set_span(span);
         operands

@@ -146,7 +146,8 @@ impl Lowering<'_> {
             }
         } else if let Type::Array(element, Some(length)) = ty {
             let [first, end] = [0, *length].map(|bound| self.builder.word(bound));
-            let (label, index) = self.builder.begin_loop(&[first], ir::Unroll::Unstated);
+            // So many scalars would not stay in registers, and drivers are slow to compile long runs of stores.
+            let (label, index) = self.builder.begin_loop(&[first], ir::Unroll::Unwanted);
             let is_done = self.builder.op(Op::UnsignedLessEqual, &[end, index[0]]);
             self.builder.break_if(is_done, label, &[]);
             let target = self.element(target, index[0], element);

@@ -28,8 +28,25 @@
 #define __builtin_expect(value, expected) ((long)(value))
 #define __builtin_inff() __infinity
 #define __builtin_inf() ((double)__infinity)
+#define __builtin_huge_valf() __infinity
+#define __builtin_huge_val() ((double)__infinity)
+#define __builtin_nanf(payload) __quiet_nan
+#define __builtin_nan(payload) ((double)__quiet_nan)
+#define __builtin_clz(x) ((int)clz((uint)(x)))
+#define __builtin_clzl(x) ((int)clz((ulong)(x)))
+#define __builtin_popcount(x) ((int)popcount((uint)(x)))
+#define __builtin_popcountl(x) ((int)popcount((ulong)(x)))
+#define __builtin_constant_p(x) 0
 #define __builtin_assume(condition) ((void)0)
 #define __builtin_unreachable() ((void)0)
+#define __INT_MAX__ INT_MAX
+#define __LONG_MAX__ LONG_MAX
+#define __FLT_MAX__ FLT_MAX
+#define __FLT_MIN__ FLT_MIN
+#define __FLT_EPSILON__ FLT_EPSILON
+#define __DBL_MAX__ DBL_MAX
+#define __DBL_MIN__ DBL_MIN
+#define __DBL_EPSILON__ DBL_EPSILON
 
 #define CHAR_BIT 8
 #define SCHAR_MAX 127
