@@ -63,7 +63,8 @@ clblasStatus clblasGetVersion(cl_uint *major, cl_uint *minor, cl_uint *patch);
     size_t row##A, size_t column##A
 #define WGCL_WAITS cl_command_queue queue, cl_uint numWaits, const cl_event *waits
 /* The work goes to the first queue. Unless events is NULL, it receives one event for each queue, to be released. */
-#define WGCL_QUEUES cl_uint numQueues, cl_command_queue *queues, cl_uint numWaits, const cl_event *waits, cl_event *events
+#define WGCL_QUEUES cl_uint numQueues, cl_command_queue *queues, cl_uint numWaits, const cl_event *waits, \
+    cl_event *events
 
 /* ---- Level 1 ---- */
 

@@ -53,11 +53,14 @@
 {% for c in range(columns) %}
 {% if form.packs %}
     if {{ joined(a, "&", 0, rows, c) }} {
-        {{ a }}_store_pack({{ a }}_index(entry, i0, j{{ c }}), Pack({% for r in range(rows) %}new_{{ a }}_{{ r }}_{{ c }}, {% endfor %}));
+        let pack = Pack({% for r in range(rows) %}new_{{ a }}_{{ r }}_{{ c }}, {% endfor %});
+        {{ a }}_store_pack({{ a }}_index(entry, i0, j{{ c }}), pack);
     } else {
 {% endif %}
 {% for r in range(rows) %}
-    if {{ a }}_holds_{{ r }}_{{ c }} { {{ a }}_store({{ a }}_index(entry, i{{ r }}, j{{ c }}), new_{{ a }}_{{ r }}_{{ c }}); }
+    if {{ a }}_holds_{{ r }}_{{ c }} {
+        {{ a }}_store({{ a }}_index(entry, i{{ r }}, j{{ c }}), new_{{ a }}_{{ r }}_{{ c }});
+    }
 {% endfor %}
 {% if form.packs %}
     }
@@ -65,6 +68,9 @@
 {% endfor %}
 {% endmacro %}
 
+{# The masks of `count` rows of column `c`, joined by an operator. #}
 {% macro joined(a, operator, top, count, c) -%}
-    {% for r in range(top, top + count) %}{{ a }}_holds_{{ r }}_{{ c }}{{ "" if loop.last else " " ~ operator ~ " " }}{% endfor %}
+    {% for r in range(top, top + count) -%}
+        {{ a }}_holds_{{ r }}_{{ c }}{{ "" if loop.last else " " ~ operator ~ " " }}
+    {%- endfor %}
 {%- endmacro %}

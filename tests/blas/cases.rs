@@ -99,6 +99,24 @@ fn long_sums_are_not_cut_short() -> Result<()> {
     Ok(())
 }
 
+/// 144 MB, where lavapipe and the `minimal` profile bind 128 MiB.
+#[test]
+fn a_matrix_larger_than_a_real_binding() -> Result<()> {
+    let (queue, n) = (queue(), 6000);
+    let (buffer, y) = (queue.context().buffer(n * n)?, queue.context().buffer(n)?);
+    let (x, index) = (queue.upload(&(0..n).map(|i| i as f32).collect::<Vec<_>>())?, queue.context().buffer(1)?);
+    let (one, a) = (queue.upload(&[1.0f32])?, Matrix::row_major(&buffer, n, n)?);
+    let ones = Vector::strided(&one, 0, n, 0)?;
+    blas::ger(&queue, 1.0, ones, &x, a)?;
+    blas::gemv(&queue, 1.0, a.lower().symmetric()?, ones, 0.0, &y)?;
+    let row_sum = |i: usize| (i * (i + 1) / 2 + i * (n - 1 - i)) as f32;
+    assert!(queue.read(&y)?.iter().enumerate().all(|(i, sum)| (sum - row_sum(i)).abs() <= 1e-6 * row_sum(i)));
+    queue.write(&buffer.slice(n * n - 2..n * n - 1)?, &[-1e9])?;
+    blas::iamax(&queue, &buffer, &index)?;
+    assert_eq!(queue.read(&index)?, [(n * n - 2) as u32]);
+    Ok(())
+}
+
 #[test]
 fn a_batch_may_have_more_entries_than_a_dispatch_has_groups() -> Result<()> {
     let (queue, count) = (queue(), 66_000);

@@ -18,7 +18,9 @@ fn real_sqrt(a: Real) -> Real { return f64_sqrt(a); }
 fn real_neg(a: Real) -> Real { return f64_neg(a); }
 fn real_abs(a: Real) -> Real { return f64_abs(a); }
 fn real_less(a: Real, b: Real) -> bool { return f64_lt(a, b); }
-fn real_choose(if_false: Real, if_true: Real, condition: bool) -> Real { return f64_select(if_false, if_true, condition); }
+fn real_choose(if_false: Real, if_true: Real, condition: bool) -> Real {
+    return f64_select(if_false, if_true, condition);
+}
 fn real_from_bits(bits: vec2<u32>) -> Real { return F64(bits.x, bits.y); }
 fn real_bits(a: Real) -> vec2<u32> { return vec2(a.low, a.high); }
 {% endif %}

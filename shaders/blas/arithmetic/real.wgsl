@@ -15,5 +15,7 @@ fn mul_add(a: Value, b: Value, c: Value) -> Value { return real_mul_add(a, b, c)
 fn div(a: Value, b: Value) -> Value { return real_div(a, b); }
 fn is_zero(a: Value) -> bool { return real_is_zero(a); }
 fn magnitude(a: Value) -> Real { return real_abs(a); }
-fn choose(if_false: Value, if_true: Value, condition: bool) -> Value { return real_choose(if_false, if_true, condition); }
+fn choose(if_false: Value, if_true: Value, condition: bool) -> Value {
+    return real_choose(if_false, if_true, condition);
+}
 fn add_square(a: Value, sum: Real) -> Real { return real_mul_add(a, a, sum); }

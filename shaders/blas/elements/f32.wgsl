@@ -7,4 +7,6 @@
 
 {% macro lane(bits, n) %}from_real(bitcast<f32>({{ bits }}[{{ n }}])){% endmacro %}
 
-{% macro pack(values) %}bitcast<vec4<u32>>(vec4({% for n in range(4) %}{{ values }}[{{ n }}], {% endfor %})){% endmacro %}
+{% macro pack(values) -%}
+    bitcast<vec4<u32>>(vec4({% for n in range(4) %}{{ values }}[{{ n }}], {% endfor %}))
+{%- endmacro %}

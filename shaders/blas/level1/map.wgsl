@@ -101,7 +101,8 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     {{ "" if name in inputs else mask(name, "i", rows, "j", columns) }}
 {% for c in range(columns) %}
 {% for r in range(rows) %}
-    let new_{{ name }}_{{ r }}_{{ c }} = new_{{ name }}({% for input in inputs %}{{ input }}_{{ r }}_{{ c }}, {% endfor %});
+{% set at = r ~ "_" ~ c %}
+    let new_{{ name }}_{{ at }} = new_{{ name }}({% for input in inputs %}{{ input }}_{{ at }}, {% endfor %});
 {% endfor %}
 {% endfor %}
     {{ store_patch(name, forms[name], rows, columns) }}

@@ -96,7 +96,8 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
         {{ load_patch("x", x, count, "i", count * depth, "j", 1) }}
         {{ load_patch("y", y, count, "i", count * depth, "j", 1) if y else "" }}
 {% for r in range(count * depth) %}
-        total = pick(total, absorb(total, args.first + i{{ r }}, x_{{ r }}_0{{ ", y_" ~ r ~ "_0" if y else "" }}), i{{ r }}_inside);
+        let with{{ r }} = absorb(total, args.first + i{{ r }}, x_{{ r }}_0{{ ", y_" ~ r ~ "_0" if y else "" }});
+        total = pick(total, with{{ r }}, i{{ r }}_inside);
 {% endfor %}
     }
 {% else %}

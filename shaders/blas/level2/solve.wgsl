@@ -77,7 +77,8 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
             unknown{{ s }} = eliminate(unknown{{ s }}, k + {{ s }}u, k + {{ earlier }}u, unknown{{ earlier }});
 {% endfor %}
             unknown{{ s }} = unknown_of(unknown{{ s }}, k + {{ s }}u);
-            rest = choose(eliminate(rest, thread, k + {{ s }}u, unknown{{ s }}), unknown{{ s }}, thread == k + {{ s }}u);
+            rest = eliminate(rest, thread, k + {{ s }}u, unknown{{ s }});
+            rest = choose(rest, unknown{{ s }}, thread == k + {{ s }}u);
 {% endfor %}
         }
     }

@@ -65,7 +65,8 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
 {% set at = r ~ "_" ~ c %}
         sum{{ r }} = choose(sum{{ r }}, mul_add(a_{{ at }}, x_k{{ c }}, sum{{ r }}), a_holds_{{ at }});
         let with_{{ at }} = mul_add(conj_if(a_{{ at }}, args.is_hermitian != 0u), x_i{{ r }}, mirrored{{ c }});
-        mirrored{{ c }} = choose(mirrored{{ c }}, with_{{ at }}, {{ "true" if plain else "a_holds_" ~ at ~ " & (i" ~ r ~ " != k0)" }});
+{% set is_mirrored = "true" if plain else "a_holds_" ~ at ~ " & (i" ~ r ~ " != k" ~ c ~ ")" %}
+        mirrored{{ c }} = choose(mirrored{{ c }}, with_{{ at }}, {{ is_mirrored }});
 {% endfor %}
         shares[row_lane][k{{ c }} % TILE] = mirrored{{ c }};
 {% endfor %}
