@@ -78,6 +78,25 @@ fn batches_of_iterations_stop_where_the_loop_would() {
 }
 
 #[test]
+fn what_a_loop_loads_outlives_it_in_work_items_that_leave_early() {
+    let source = "
+        int find(global const int *in, int wanted) { for (int i = 0;; i++) if (in[i] >= wanted) return in[i] + 100; }
+        kernel void search(global const int *in, global int4 *out, global int *tickets) {
+            int id = get_global_id(0), i = id, j = 0, left = id, last, ticket;
+            do last = in[id] + i; while (i-- > 0);
+            while (in[j] < 10 * id) j++;
+            do ticket = atomic_inc(tickets + id); while (left--);
+            out[id] = (int4)(last, in[j], find(in, 10 * id), ticket);
+        }";
+    let queue = queue();
+    let values = queue.upload(&(0..16).map(|i| 10 * i + 1).collect::<Vec<i32>>()).unwrap();
+    let [out, tickets] = [64, 16].map(|length| queue.context().buffer::<i32>(length).unwrap());
+    queue.launch(&kernel(&queue, source), 16, (&values, &out, &tickets)).unwrap();
+    let expected = (0..16).flat_map(|id| [10 * id + 1, 10 * id + 1, 10 * id + 101, id]);
+    assert_eq!(queue.read(&out).unwrap(), expected.collect::<Vec<_>>());
+}
+
+#[test]
 fn variables_trade_places_in_a_loop() {
     let source = "
         kernel void rotate3(global int *out, int n) {

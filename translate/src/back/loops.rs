@@ -10,8 +10,7 @@ use super::optimise::{Trips, exit_tests, next_values};
 use super::rewrite::{Pass, Rewriter, rewrite};
 use super::specialise::word;
 use crate::ir::{
-    Action, Construct, ConstructKind, Effect, Function, Jump, Label, Op, Region, Statement, Symbol, Type, Unroll,
-    Value, Values,
+    Action, Construct, ConstructKind, Effect, Function, Jump, Label, Op, Statement, Type, Unroll, Value, Values,
 };
 use crate::layout::Word;
 
@@ -176,49 +175,5 @@ impl Pass for Guards {
         rewriter.set_all(old, new);
         new[old.len()..].iter().for_each(|&word| rewriter.new.name(word, &"iterations".into()));
         self.counters.insert(target, new[old.len()..].into());
-    }
-}
-
-/// Whether a work-item may run `cap` iterations in all. A block counts as one, since it may be printed as a loop.
-pub(super) fn may_reach(cap: u32, entry: &Function, helpers: &[(Symbol, Function)]) -> bool {
-    /// What a driver's own loops and the probe for the cap may take.
-    const MARGIN: u32 = 1024;
-    let helpers = helpers.iter().map(|(symbol, function)| (symbol, function)).collect();
-    Census { helpers, known: FxHashMap::default() }.iterations(entry, &entry.body).saturating_add(MARGIN) >= cap
-}
-
-struct Census<'a> {
-    helpers: FxHashMap<&'a Symbol, &'a Function>,
-    known: FxHashMap<&'a Symbol, u32>,
-}
-
-impl<'a> Census<'a> {
-    fn iterations(&mut self, function: &'a Function, region: &'a Region) -> u32 {
-        region.statements.iter().map(|statement| self.of(function, statement)).fold(0, u32::saturating_add)
-    }
-
-    fn of(&mut self, function: &'a Function, statement: &'a Statement) -> u32 {
-        match statement {
-            Statement::Action(Action { effect: Effect::Call(symbol), .. }) => {
-                let helper = self.helpers[symbol];
-                let count = self.known.get(symbol).copied().unwrap_or_else(|| self.iterations(helper, &helper.body));
-                self.known.insert(symbol, count);
-                count
-            }
-            Statement::Construct(construct) => {
-                let once = construct
-                    .regions
-                    .iter()
-                    .map(|region| self.iterations(function, region))
-                    .fold(1, u32::saturating_add);
-                match construct.kind {
-                    ConstructKind::Loop { .. } => {
-                        Trips::of(function, construct).map_or(u32::MAX, |trips| once.saturating_mul(trips.count as u32))
-                    }
-                    _ => once,
-                }
-            }
-            _ => 0,
-        }
     }
 }

@@ -8,6 +8,7 @@ mod batch;
 mod bounds;
 mod floats;
 mod flow;
+mod lavapipe;
 mod legalise;
 mod loops;
 mod memory;
@@ -113,6 +114,8 @@ impl Kernel {
             let function = zeroing::clear_local_memory(memory.lower(function)?, &memory.arrays, workgroup);
             let function = batch::batch(function, &memory.arrays);
             let function = loops::guard(function, &memory.arrays);
+            let is_old_lavapipe = self.capabilities.loop_iteration_cap.is_some();
+            let function = if is_old_lavapipe { lavapipe::add_early_exits(function) } else { function };
             let function = floats::protect(&function, &self.module, &self.capabilities);
             Ok(bounds::clamp_indices(legalise::legalise(&function, &self.capabilities), &memory.arrays))
         };
@@ -126,7 +129,7 @@ impl Kernel {
                 helpers.push((symbol, helper));
             }
         }
-        let cap = self.capabilities.loop_iteration_cap.filter(|&cap| loops::may_reach(cap, &entry, &helpers));
+        let cap = self.capabilities.loop_iteration_cap.filter(|&cap| lavapipe::may_reach(cap, &entry, &helpers));
         let shader = wgsl::Shader { entry, helpers, workgroup, probes_loop_cap: cap.is_some() };
         let (wgsl, layout) = wgsl::print(shader, &memory.arrays, &self.signature, &self.capabilities)?;
         let report = ReportFormat::new(memory.prints, &memory.tables.bytes, cap);

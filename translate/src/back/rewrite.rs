@@ -173,6 +173,7 @@ impl<'a> Rewriter<'a> {
                 let entry = Jump { target: construct.label, repeats: true, values: initial.clone() };
                 let initial = pass.send(self, &entry);
                 let (label, copies) = self.new.begin_loop(&initial, *unroll);
+                self.redirect(construct.label, label);
                 pass.receive(self, construct.label, parameters, &copies);
                 let next = next_values(construct).unwrap_or_default();
                 for (position, &parameter) in
