@@ -62,20 +62,30 @@ impl Device {
             Some((device, _)) => features::capabilities(&adapter, device.features(), &device.limits()),
             None => features::capabilities(&adapter, adapter.features(), &adapter.limits()),
         };
+        Self::with(adapter, shared, profile, profile.into_iter().fold(capabilities, Capabilities::narrowed))
+    }
+
+    fn with(
+        adapter: wgpu::Adapter,
+        shared: Option<(wgpu::Device, wgpu::Queue)>,
+        profile: Option<Profile>,
+        capabilities: Capabilities,
+    ) -> Self {
         Self(Arc::new(DeviceState {
             info: adapter.get_info(),
             adapter,
             shared,
             profile,
-            capabilities: profile.into_iter().fold(capabilities, Capabilities::narrowed),
+            capabilities,
             states: Cache::default(),
             open: Mutex::default(),
         }))
     }
 
-    /// The same hardware as a device of its own, with only the features and limits of another platform.
+    /// The same hardware as a device of its own, less the features and limits that another platform lacks.
     pub fn narrowed(&self, profile: Profile) -> Self {
-        Self::new(self.0.adapter.clone(), self.0.shared.clone(), Some(profile))
+        let capabilities = self.capabilities().clone().narrowed(profile);
+        Self::with(self.0.adapter.clone(), self.0.shared.clone(), Some(profile), capabilities)
     }
 
     /// The platform that this device imitates, if any.
