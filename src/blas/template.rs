@@ -45,6 +45,7 @@ const TEMPLATES: &[(&str, &str)] = templates![
     "level3/scaling.wgsl",
     "level3/solve.wgsl",
     "level3/split.wgsl",
+    "level3/step.wgsl",
     "operand.wgsl",
     "patch.wgsl",
 ];

@@ -114,6 +114,12 @@ impl<'a> View<'a> {
         self.structure == Structure::GENERAL
     }
 
+    /// Whether both were made from one buffer handle, and mean the same matrices.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let meaning = |view: &Self| (view.origin, view.rows, view.columns, view.batch, view.structure, view.conjugated);
+        std::ptr::eq(self.region, other.region) && meaning(self) == meaning(other)
+    }
+
     pub fn is_packed(&self) -> bool {
         self.rows.bend != 0 || self.columns.bend != 0
     }

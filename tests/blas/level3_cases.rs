@@ -95,16 +95,20 @@ fn a_product_fits_the_least_workgroup_memory() -> Result<()> {
 #[test]
 fn a_deep_product_is_not_cut_short_or_rounded_on_the_way() -> Result<()> {
     let queue = queue();
-    let (ones, c) = (queue.upload(&vec![1.0f32; 100_000])?, queue.upload(&[f32::NAN])?);
-    blas::gemm(&queue, 1.0, Matrix::from(&ones).transpose(), (&ones).into(), 0.0, (&c).into())?;
-    assert_eq!(queue.read(&c)?, [100_000.0]);
+    let (ones, c) = (queue.upload(&vec![1.0f32; 200_000])?, queue.upload(&[f32::NAN; 4])?);
+    for n in [1, 2] {
+        let a = Matrix::row_major(&ones, n, 100_000)?;
+        blas::gemm(&queue, 1.0, a, a.transpose(), 0.0, Matrix::row_major(&c, n, n)?)?;
+        assert_eq!(queue.read(&c)?[..n * n], vec![100_000.0; n * n]);
+    }
 
     // Half way, this sum is far beyond the largest f16.
     let signs: Vec<_> = (0..200_001).map(|at| if at <= 100_000 { f16::ONE } else { -f16::ONE }).collect();
     let (ones, signs) = (queue.upload(&vec![f16::ONE; signs.len()])?, queue.upload(&signs)?);
-    let c = queue.upload(&[f16::NAN])?;
-    blas::gemm(&queue, 1.0f32, Matrix::from(&ones).transpose(), (&signs).into(), 0.0f32, Matrix::from(&c))?;
-    assert_eq!(queue.read(&c)?, [f16::ONE]);
+    let c = queue.upload(&[f16::NAN; 4])?;
+    let [a, b] = [&ones, &signs].map(|line| Matrix::strided(line, 0, [2, line.len()], [0, 1]));
+    blas::gemm(&queue, 1.0f32, a?, b?.transpose(), 0.0f32, Matrix::row_major(&c, 2, 2)?)?;
+    assert_eq!(queue.read(&c)?, [f16::ONE; 4]);
     Ok(())
 }
 

@@ -15,7 +15,10 @@ use crate::tuning::matrix_units;
 fn splitting() -> Queue {
     let queue = queue();
     let Some(units) = matrix_units(queue.device()) else { return queue };
-    let kernel = Kernel { core: Core::Split(units), ..Kernel::fma([32, 32, 16], [16, 16], 2) };
+    let kernel = Kernel {
+        core: Core::Split(units),
+        ..Kernel::fma([2 * units.fragment, units.fragment, 16], [units.fragment; 2], 2)
+    };
     assert!(kernel.fits(ElementType::F32, queue.device()));
     Tuning::single(ElementType::F32, kernel).apply(&queue)
 }
@@ -43,10 +46,13 @@ fn random(rng: &mut Rng, count: usize, k: usize) -> Vec<Vec<f32>> {
     lines(count, k, |_, _| number::<f32>(rng).re as f32)
 }
 
-/// Whether the matrix units made the product: then some of its bits differ from strict mode's.
-fn is_split(a: &[Vec<f32>], b: &[Vec<f32>]) -> bool {
-    let bits = |queue| product(&queue, a, b).into_iter().map(f64::to_bits).collect::<Vec<_>>();
-    bits(splitting()) != bits(blas::strict(&splitting()))
+/// Whether the matrix units made the product. A row and a column are added whose sum FMA gets exactly, in any order,
+/// but whose last bit two halves cannot hold.
+fn is_split(queue: &Queue, a: &[Vec<f32>], b: &[Vec<f32>]) -> bool {
+    let telling = |_, l: usize| if l == 0 { 1.0 + 2f32.powi(-12) + f32::EPSILON } else { [1.0f32, -1.0][l % 2] / 64.0 };
+    let (row, column) = (lines(1, a[0].len(), telling), lines(1, a[0].len(), |_, _| 1.0));
+    let exact: f64 = row[0].iter().copied().map(f64::from).sum();
+    product(queue, &[&row, a].concat(), &[&column, b].concat())[0] != exact
 }
 
 #[test]
@@ -56,13 +62,16 @@ fn dense_factors_are_split_whatever_the_scale_of_each_row() {
         let scales = lines(1, count, |_, _| 2f32.powi(rng.i32(-40..40))).remove(0);
         lines(count, 150, |line, _| if line == 3 { 0.0 } else { scales[line] * (rng.f32() - 0.5) })
     };
-    assert_eq!(is_split(&scaled(35), &scaled(9)), has_units);
+    let (a, b) = (scaled(35), scaled(9));
+    assert_eq!(is_split(&splitting(), &a, &b), has_units);
+    assert!(!is_split(&blas::strict(&splitting()), &a, &b));
 }
 
 #[test]
 fn the_guard_refuses_what_halves_cannot_hold() {
     let rng = &mut seeded::<f32>("guard");
-    let faults: [(&str, fn(usize, f32) -> f32); 8] = [
+    type Fault = fn(usize, f32) -> f32;
+    let faults: [(&str, Fault); 8] = [
         ("sparse", |l, x| if l % 2 == 0 { 0.0 } else { x }),
         ("sparse in one chunk", |l, x| if (128..170).contains(&l) { 0.0 } else { x }),
         ("one huge element", |l, x| if l == 259 { 1e9 } else { x }),
@@ -80,9 +89,9 @@ fn the_guard_refuses_what_halves_cannot_hold() {
         if name == "subnormal" {
             line[0] = 1e-30;
         }
-        assert!(!is_split(&factors[0], &factors[1]), "a row that is {name} was split");
+        assert!(!is_split(&splitting(), &factors[0], &factors[1]), "a row that is {name} was split");
     }
-    assert!(!is_split(&random(rng, 34, 127), &random(rng, 5, 127)), "a shallow product was split");
+    assert!(!is_split(&splitting(), &random(rng, 34, 127), &random(rng, 5, 127)), "a shallow product was split");
 }
 
 #[test]
@@ -99,7 +108,7 @@ fn the_bound_holds_on_the_worst_that_the_guard_allows() {
         })
     };
     let (a, b) = (factor(33, 0), factor(20, 1));
-    assert_eq!(is_split(&a, &b), matrix_units(queue().device()).is_some());
+    assert_eq!(is_split(&splitting(), &a, &b), matrix_units(queue().device()).is_some());
 }
 
 #[test]

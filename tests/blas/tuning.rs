@@ -47,10 +47,18 @@ fn check_untyped(queue: &Queue, element: ElementType, kernel: Kernel, rounds: im
 fn each_main_loop_reads_each_layout() {
     let queue = queue();
     check_kernel::<f32>(&queue, Kernel::fma([32, 16, 8], [8, 4], 2), [1, 2, 4].into_iter());
-    check_kernel::<Complex<f64>>(&queue, Kernel::fma([8, 16, 4], [1, 2], 1), [0, 3].into_iter());
+    check_kernel::<Complex<f64>>(
+        &queue,
+        Kernel { lags: true, ..Kernel::fma([8, 16, 4], [1, 2], 1) },
+        [0, 3].into_iter(),
+    );
     // With no matrix units this kernel does not fit, and must give way to one that does.
     let units = matrix_units(queue.device()).unwrap_or(MatrixUnits { fragment: 16, subgroup_size: 32, slot: 1 });
-    let kernel = Kernel { core: Core::Matrix(units), ..Kernel::fma([64, 32, 32], [32, 16], 2) };
+    let kernel = Kernel {
+        core: Core::Matrix(units),
+        lags: true,
+        ..Kernel::fma([4 * units.fragment, 2 * units.fragment, 16], [2 * units.fragment; 2], 1)
+    };
     check_kernel::<f16>(&queue, kernel, [1, 2, 4].into_iter());
 }
 

@@ -15,82 +15,88 @@ const SLOT = {{ units.slot }}u;
 // Stored columns to each unit of depth.
 const HALVES = {{ 2 if splits else 1 }}u;
 
-{% set paired = trial // 4 % 2 == 1 %}
+{% include "level3/step.wgsl" %}
+
 var<workgroup> slab_sums: array<f32, SLAB_M * SLAB_N>;
 {% for j in range(across) %}
 {% for i in range(down) %}var<private> sum{{ i }}_{{ j }}: Sum; {% endfor +%}
 {% endfor %}
 
 {% for f in factors %}
-{% if paired %}
-var<workgroup> {{ f.name }}_staged: array<mat2x4<f16>, {{ stages * f.stage.len }}u>;
-{% else %}
-var<workgroup> {{ f.name }}_staged: array<{{ input if units.slot == 1 else "vec4<" ~ input ~ ">" }}, {{ stages * f.stage.len }}u * PACK / SLOT>;
-{% endif %}
+{% set x = f.name %}
+const {{ x }}_STAGE = {{ f.stage.len }}u * PACK / SLOT;
+const {{ x }}_PITCH = {{ f.stage.pitch }}u * PACK / SLOT;
+var<workgroup> {{ x }}_staged: array<{{ input if units.slot == 1 else "vec4<" ~ input ~ ">" }}, {{ stages }}u * {{ x }}_STAGE>;
 // The first row of the tile in this subgroup's first fragment.
-var<private> {{ f.name }}_place: u32;
-{% for n in range(f.stage.moves) %}
-var<private> {{ f.name }}_fetched{{ n }}: vec4<u32>;
+var<private> {{ x }}_place: u32;
+{% for n in range(f.moves) %}
+var<private> {{ x }}_cursor{{ n }}: u32;
 {% endfor %}
 
 // The pack within its line, and the line, that this invocation moves in its nth turn.
-fn {{ f.name }}_turn(n: u32) -> vec2<u32> {
-{% set run = f.stage.pitch - 1 %}
+fn {{ x }}_turn(n: u32) -> vec2<u32> {
+{% set run = f.tile if splits else f.stage.pitch - 1 %}
     let first = invocation{% if f.stage.packs < invocations %} % {{ f.stage.packs }}u{% endif %};
-    return vec2(first % {{ run }}u + n * INVOCATIONS % {{ run }}u, first / {{ run }}u + n * INVOCATIONS / {{ run }}u);
+    let moved = n * INVOCATIONS;
+    return vec2(first % {{ run }}u + moved % {{ run }}u, first / {{ run }}u + moved / {{ run }}u){{ ".yx" if splits }};
 }
 
-fn {{ f.name }}_fetch(n: u32, k: u32, is_edge: bool) -> vec4<u32> {
-    let turn = {{ f.name }}_turn(n);
+// The index of that pack in the step at depth k, or of the nearest one within the factor.
+fn {{ x }}_cursor(n: u32, k: u32) -> u32 {
+    let turn = {{ x }}_turn(n);
     let last = args.{{ f.extent }} - 1u;
+{% if splits %}
+    // Each element of this operand's view is a whole pack.
+    let pack = min(k * HALVES / PACK + turn.x, args.k * HALVES / PACK - 1u);
+    return {{ x }}_index(tile.entry, min(tile.{{ x }}_row + turn.y, last), pack) / PACK;
+{% elif f.along_k %}
+    return {{ x }}_index(tile.entry, min(tile.{{ x }}_row + turn.y, last), min(k + turn.x * PACK, args.k - 1u)) / PACK;
+{% else %}
+    return {{ x }}_index(tile.entry, min(tile.{{ x }}_row + turn.x * PACK, last), min(k + turn.y, args.k - 1u)) / PACK;
+{% endif %}
+}
+
+fn {{ x }}_advanced(cursor: u32, depth: u32) -> u32 {
+{% if splits %}
+    return cursor + depth * HALVES / PACK * (args.{{ x }}_column_stride / PACK);
+{% elif f.along_k %}
+    return cursor + depth / PACK;
+{% else %}
+    return cursor + depth * u32(i32(args.{{ x }}_column_stride) >> countTrailingZeros(PACK));
+{% endif %}
+}
+
+fn {{ x }}_read(cursor: u32) -> vec4<u32> {
+    return {{ x }}_packs[cursor];
+}
+
+fn {{ x }}_read_edge(n: u32, k: u32) -> vec4<u32> {
+    let bits = {{ x }}_read({{ x }}_cursor(n, k));
     let left = (tile.k_end - k) * HALVES;
 {% if f.along_k %}
-    let row = min(tile.{{ f.name }}_row + turn.y, last);
-    let ahead = turn.x * PACK;
-    let first = {{ f.name }}_index(tile.entry, row, 0u) / PACK + k * HALVES / PACK;
-    if is_edge {
-        return leading({{ f.name }}_packs[first + min(ahead, left - 1u) / PACK], left - min(ahead, left));
-    }
-    return {{ f.name }}_packs[first + turn.x];
+    return leading(bits, left - min({{ x }}_turn(n).x * PACK, left));
 {% else %}
-    let row = min(tile.{{ f.name }}_row + turn.x * PACK, last / PACK * PACK);
-    let depth = k * u32(i32(args.{{ f.name }}_column_stride) >> countTrailingZeros(PACK));
-    if is_edge {
-        let bits = {{ f.name }}_packs[{{ f.name }}_index(tile.entry, row, min(turn.y, left - 1u)) / PACK + depth];
-        return select(vec4(0u), bits, turn.y < left);
-    }
-    return {{ f.name }}_packs[{{ f.name }}_index(tile.entry, row, turn.y) / PACK + depth];
+    return select(vec4(0u), bits, {{ x }}_turn(n).y < left);
 {% endif %}
 }
 
-fn {{ f.name }}_stash(n: u32, stage: u32, bits: vec4<u32>) {
-    let turn = {{ f.name }}_turn(n);
-    let pack = stage * {{ f.stage.len }}u + turn.y * {{ f.stage.pitch }}u + turn.x;
-{% if paired %}
-    {{ f.name }}_staged[pack] = mat2x4(bitcast<vec4<f16>>(bits.xy), bitcast<vec4<f16>>(bits.zw));
-{% else %}
-{% for half in (["xy", "zw"] if input == "f16" else ["xyzw"]) %}
-{% set first = loop.index0 * 4 %}
-    let {{ half }} = bitcast<vec4<{{ input }}>>(bits.{{ half }});
+fn {{ x }}_stash(n: u32, stage: u32, bits: vec4<u32>) {
+    let first = stage * {{ x }}_STAGE + {{ x }}_turn(n).y * {{ x }}_PITCH + {{ x }}_turn(n).x * (PACK / SLOT);
+{% for words in (["xy", "zw"] if input == "f16" else ["xyzw"]) %}
+{% set before = loop.index0 * 4 %}
+    let {{ words }} = bitcast<vec4<{{ input }}>>(bits.{{ words }});
 {% for lane in range(4 // units.slot) %}
-    {{ f.name }}_staged[pack * (PACK / SLOT) + {{ (first + lane) // units.slot }}u] = {{ half }}{{ "[" ~ lane ~ "]" if units.slot == 1 }};
+    {{ x }}_staged[first + {{ (before + lane) // units.slot }}u] = {{ words }}{{ "[" ~ lane ~ "]" if units.slot == 1 }};
 {% endfor %}
 {% endfor %}
-{% endif %}
 }
 
 // This subgroup's nth fragment, from a stored column on.
-fn {{ f.name }}_fragment(stage: u32, n: u32, column: u32) -> {{ f.name }}_Fragment {
-    const PITCH = {{ f.stage.pitch }}u * PACK / SLOT;
-    let row = {{ f.name }}_place + n * {{ f.parts * size }}u;
-    let place = {{ "row * PITCH + column / SLOT" if f.along_k else "column * PITCH + row / SLOT" }};
-{% set load = "coopLoadT" if f.along_k == (f.name == "a") else "coopLoad" %}
-{% if paired %}
-    let pack = {{ "row * (PITCH / 2u) + column / PACK" if f.along_k else "column * (PITCH / 2u) + row / PACK" }};
-    return {{ load }}<{{ f.name }}_Fragment>(&{{ f.name }}_staged[stage * {{ f.stage.len }}u + pack][0], PITCH);
-{% else %}
-    return {{ load }}<{{ f.name }}_Fragment>(&{{ f.name }}_staged[stage * ({{ f.stage.len }}u * PACK / SLOT) + place], PITCH);
-{% endif %}
+fn {{ x }}_fragment(stage: u32, n: u32, column: u32) -> {{ x }}_Fragment {
+    let row = {{ x }}_place + n * {{ f.parts * size }}u;
+    let place = {% if f.along_k %}row * {{ x }}_PITCH + column / SLOT{% else %}column * {{ x }}_PITCH + row / SLOT{% endif %};
+{% set load = "coopLoadT" if f.along_k == (x == "a") else "coopLoad" %}
+    return {{ load }}<{{ x }}_Fragment>(&{{ x }}_staged[stage * {{ x }}_STAGE + place], {{ x }}_PITCH);
 }
 {% endfor %}
 
@@ -108,54 +114,43 @@ fn leading(bits: vec4<u32>, count: u32) -> vec4<u32> {
 fn start(subgroup: u32) {
     a_place = subgroup % {{ parts[0] }}u * {{ size }}u;
     b_place = subgroup / {{ parts[0] }}u % {{ parts[1] }}u * {{ size }}u;
-}
-
-fn fetch(k: u32, is_edge: bool) {
 {% for f in factors %}
-{% for n in range(f.stage.moves) %}
-    {{ f.name }}_fetched{{ n }} = {{ f.name }}_fetch({{ n }}u, k, is_edge);
+{% for n in range(f.moves) %}
+    {{ f.name }}_cursor{{ n }} = {{ f.name }}_cursor({{ n }}u, tile.k_begin);
 {% endfor %}
 {% endfor %}
 }
 
-fn stash(stage: u32) {
+{% set halves = range(2 if splits else 1) %}
+{% for f in factors if lags %}
+{% for n in range(f.part // size) %}
+{% for half in halves %}var<private> {{ f.name }}_held{{ n }}_{{ half }}: {{ f.name }}_Fragment; {% endfor +%}
+{% endfor %}
+{% endfor %}
+
+fn multiply_at(stage: u32, k: u32) {
+    let column = k + k / {{ split_run }}u * {{ split_run }}u * (HALVES - 1u);
 {% for f in factors %}
-    if {{ "invocation < " ~ f.stage.packs ~ "u" if f.stage.packs < invocations else "true" }} {
-{% for n in range(f.stage.moves) %}
-        {{ f.name }}_stash({{ n }}u, stage, {{ f.name }}_fetched{{ n }});
-{% endfor %}
-    }
-{% endfor %}
-}
-
-fn multiply(stage: u32) {
-{% for k in range(0, tile[2], size) %}
-    {
-{% if splits %}
-{% set high = k // split_run * split_run + k %}
-{% for i in range(down) %}
-        let a_high{{ i }} = a_fragment(stage, {{ i }}u, {{ high }}u);
-        let a_low{{ i }} = a_fragment(stage, {{ i }}u, {{ high + split_run }}u);
-{% endfor %}
-{% for j in range(across) %}
-        let b_high{{ j }} = b_fragment(stage, {{ j }}u, {{ high }}u);
-        let b_low{{ j }} = b_fragment(stage, {{ j }}u, {{ high + split_run }}u);
-{% for i in range(down) %}
-        sum{{ i }}_{{ j }} += split_product(a_high{{ i }}, a_low{{ i }}, b_high{{ j }}, b_low{{ j }});
-{% endfor %}
-{% endfor %}
+{% for n in range(f.part // size) %}
+{% for half in halves %}
+{% set fragment = f.name ~ "_fragment(stage, " ~ n ~ "u, column + " ~ half * split_run ~ "u)" %}
+{% if lags %}
+    let {{ f.name }}{{ n }}_{{ half }} = {{ f.name }}_held{{ n }}_{{ half }};
+    {{ f.name }}_held{{ n }}_{{ half }} = {{ fragment }};
 {% else %}
-{% for i in range(down) %}
-        let a{{ i }} = a_fragment(stage, {{ i }}u, {{ k }}u);
+    let {{ f.name }}{{ n }}_{{ half }} = {{ fragment }};
+{% endif %}
+{% endfor %}
+{% endfor %}
 {% endfor %}
 {% for j in range(across) %}
-        let b{{ j }} = b_fragment(stage, {{ j }}u, {{ k }}u);
 {% for i in range(down) %}
-        sum{{ i }}_{{ j }} = coopMultiplyAdd(a{{ i }}, b{{ j }}, sum{{ i }}_{{ j }});
-{% endfor %}
-{% endfor %}
+{% if splits %}
+    sum{{ i }}_{{ j }} += split_product(a{{ i }}_0, a{{ i }}_1, b{{ j }}_0, b{{ j }}_1);
+{% else %}
+    sum{{ i }}_{{ j }} = coopMultiplyAdd(a{{ i }}_0, b{{ j }}_0, sum{{ i }}_{{ j }});
 {% endif %}
-    }
+{% endfor %}
 {% endfor %}
 }
 
@@ -183,12 +178,12 @@ fn deposit(slab: u32) {
     }
 }
 
-fn slab_at(place: u32, i: u32, j: u32) -> Value {
+fn slab_at(place: u32, lane: u32, i: u32, j: u32) -> Value {
 {% if splits %}
-    let a_bits = a_largest[args.a_largest_offset / 4u + tile.entry * args.a_largest_stride + min(i, args.m - 1u)];
+    let a_bits = a_largest[args.a_largest_offset / 4u + tile.entry * args.a_largest_stride + min(i + lane, args.m - 1u)];
     let b_bits = b_largest[args.b_largest_offset / 4u + tile.entry * args.b_largest_stride + min(j, args.n - 1u)];
-    return slab_sums[place] * (unscaling(a_bits) * unscaling(b_bits));
+    return slab_sums[place + lane] * (unscaling(a_bits) * unscaling(b_bits));
 {% else %}
-    return slab_sums[place];
+    return slab_sums[place + lane];
 {% endif %}
 }

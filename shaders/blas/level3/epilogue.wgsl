@@ -1,8 +1,9 @@
 {# The last step of every product: C = alpha sum + beta C, within C's shape and triangle.
 
    What a zero alpha or beta multiplies does not reach the result, even if it is NaN. #}
+{% macro epilogue(c, alpha, beta, device) %}
 {% from "operand.wgsl" import operand, scalar %}
-{% import "elements/" ~ c.element ~ ".wgsl" as c_type %}
+{% import "elements/" ~ c.element ~ ".wgsl" as type %}
 {{ operand("c", c, device) }}
 {{ scalar("alpha", alpha, device) }}
 {{ scalar("beta", beta, device) }}
@@ -22,26 +23,51 @@ fn is_written(i: u32, j: u32) -> bool {
 
 // A Hermitian matrix has a real diagonal, whatever memory or rounding says.
 fn as_held(i: u32, j: u32, value: Value) -> Value {
-{% if c.structured and c_type.is_complex %}
-    let is_real = j - i == args.c_main_diagonal && (args.c_flags & REAL_DIAGONAL) != 0u;
+{% if c.structured and type.is_complex %}
+    let is_real = (j - i == args.c_main_diagonal) & ((args.c_flags & REAL_DIAGONAL) != 0u);
     return choose(value, from_real(real_part(value)), is_real);
 {% else %}
     return value;
 {% endif %}
 }
 
-fn old_value(entry: u32, i: u32, j: u32) -> Value {
-    var old = zero();
-    if is_written(i, j) & !is_zero(get_beta()) {
-        old = c_load(c_index(entry, i, j));
-    }
-    return old;
+fn c_stored(index: u32) -> Value {
+    return {{ type.load("c", true, device) }};
 }
+{% endmacro %}
 
-fn finish(entry: u32, i: u32, j: u32, sum: Value, old: Value) {
+{# Statements that finish `count` elements or packs of C. The nth starts at (in, jn), which is at indexn, and its sums
+   are sumn_0, sumn_1 and so on. All old values are asked for before any is used, so that their reads overlap. #}
+{% macro finish(c, device, count) %}
+{% import "elements/" ~ c.element ~ ".wgsl" as type %}
+{% set lanes = range(type.lanes if c.packs else 1) %}
     let alpha = get_alpha();
-    let value = mul_add(alpha, choose(sum, zero(), is_zero(alpha)), mul(get_beta(), as_held(i, j, old)));
-    if is_written(i, j) {
-        c_store(c_index(entry, i, j), as_held(i, j, value));
+    let beta = get_beta();
+{% for n in range(count) %}
+    let is_written{{ n }} = is_written(i{{ n }}, j{{ n }});
+{% for lane in lanes %}
+    var value{{ n }}_{{ lane }} = mul(alpha, choose(sum{{ n }}_{{ lane }}, zero(), is_zero(alpha)));
+{% endfor %}
+{% endfor %}
+    if !is_zero(beta) {
+{% for n in range(count) %}
+{% set index = "select(0u, index" ~ n ~ ", is_written" ~ n ~ ")" %}
+        let old{{ n }} = {{ "c_packs[" ~ index ~ " / " ~ type.lanes ~ "u]" if c.packs else "c_stored(" ~ index ~ ")" }};
+{% endfor %}
+{% for n in range(count) %}
+{% for lane in lanes %}
+{% set old = type.lane("old" ~ n, lane) if c.packs else "old" ~ n %}
+        value{{ n }}_{{ lane }} = mul_add(beta, as_held(i{{ n }}, j{{ n }}, c_seen({{ old }})), value{{ n }}_{{ lane }});
+{% endfor %}
+{% endfor %}
     }
-}
+{% for n in range(count) %}
+    if is_written{{ n }} {
+{% if c.packs %}
+        c_store_pack(index{{ n }}, array({% for lane in lanes %}value{{ n }}_{{ lane }}, {% endfor %}));
+{% else %}
+        c_store(index{{ n }}, as_held(i{{ n }}, j{{ n }}, value{{ n }}_0));
+{% endif %}
+    }
+{% endfor %}
+{% endmacro %}

@@ -1,143 +1,171 @@
 {# The main loop of ordinary multiply-adds, for product.wgsl.
 
-   Both factors move in packs: LANES neighbouring rows at one depth, as 16 bytes. An invocation's packs are spread
-   evenly over the tile, so that neighbouring invocations read neighbouring packs. Rows past a factor's end repeat
-   its last row, and give sums that are never written. #}
+   Both factors move in packs: LANES neighbouring rows at one depth. An invocation's packs are spread evenly over the
+   tile, so that neighbouring invocations read neighbouring packs. Rows past a factor's end repeat its last row, and
+   give sums that are never written. #}
 {% import "elements/" ~ element ~ ".wgsl" as type %}
 {% set lanes = range(type.lanes) %}
-{% set a_packs, b_packs = range(part[0] // type.lanes), range(part[1] // type.lanes) %}
-var<workgroup> staged: array<vec4<u32>, {{ workgroup_bytes // 16 }}>;
-var<private> a_place: u32;
-var<private> b_place: u32;
+{% set reals = 2 if type.is_complex else 1 %}
+
+// A pack in workgroup memory: a vector, where WGSL has one, so that it moves in one instruction.
+alias Slot = {{ "array<Real, 2>" if is_emulated else "vec" ~ type.lanes * reals ~ "<Real>" }};
+
+var<workgroup> staged: array<Slot, {{ workgroup_bytes // 16 }}>;
 {% for j in range(part[1]) %}
 {% for i in range(part[0]) %}var<private> sum{{ i }}_{{ j }}: Value; {% endfor +%}
 {% endfor %}
 
-fn pack_bits(values: Pack) -> vec4<u32> {
-    return {{ type.pack("values") }};
+fn to_slot(values: Pack) -> Slot {
+{% if type.is_complex %}
+    return Slot({% for lane in lanes %}values[{{ lane }}].re, values[{{ lane }}].im, {% endfor %});
+{% else %}
+    return Slot({% for lane in lanes %}values[{{ lane }}], {% endfor %});
+{% endif %}
 }
 
-fn pack_values(bits: vec4<u32>) -> Pack {
-    return array({% for lane in lanes %}{{ type.lane("bits", lane) }}, {% endfor %});
+{% macro slot_value(slot, lane, is_complex) -%}
+    {% if is_complex %}Value({{ slot }}[2 * {{ lane }}], {{ slot }}[2 * {{ lane }} + 1]){% else %}{{ slot }}[{{ lane }}]{% endif %}
+{%- endmacro %}
+fn to_pack(slot: Slot) -> Pack {
+    return Pack({% for lane in lanes %}{{ slot_value("slot", lane, type.is_complex) }}, {% endfor %});
 }
+
+{% for f in factors %}
+{% set x = f.name %}
+// This invocation's first pack of the tile.
+var<private> {{ x }}_place: u32;
+
+// Where a pack is: one index among the packs in memory, or one for each element.
+alias {{ x }}_Cursor = {{ "u32" if f.form.packs else "array<u32, LANES>" }};
+{% for n in range(f.moves) %}
+var<private> {{ x }}_cursor{{ n }}: {{ x }}_Cursor;
+{% endfor %}
+
+// The pack of the tile, and the depth within a step, that this invocation reads in its nth turn.
+fn {{ x }}_turn(n: u32) -> vec2<u32> {
+{% if stages == 0 %}
+    return vec2({{ x }}_place + n * {{ f.parts }}u, 0u);
+{% else %}
+{% set run = tile[2] if f.along_k else f.stage.packs // tile[2] %}
+    // Neighbouring invocations follow the order of memory.
+    let first = invocation{% if f.stage.packs < invocations %} % {{ f.stage.packs }}u{% endif %};
+    let moved = n * INVOCATIONS;
+    return vec2(first % {{ run }}u + moved % {{ run }}u, first / {{ run }}u + moved / {{ run }}u){{ ".yx" if f.along_k }};
+{% endif %}
+}
+
+fn {{ x }}_cursor(n: u32, step_k: u32) -> {{ x }}_Cursor {
+    let row = tile.{{ x }}_row + {{ x }}_turn(n).x * LANES;
+    let k = min(step_k + {{ x }}_turn(n).y, args.k - 1u);
+    let last = args.{{ f.extent }} - 1u;
+{% if f.form.packs %}
+    return {{ x }}_index(tile.entry, min(row, last / LANES * LANES), k) / LANES;
+{% else %}
+    return array({% for lane in lanes %}{{ x }}_index(tile.entry, min(row + {{ lane }}u, last), k), {% endfor %});
+{% endif %}
+}
+
+fn {{ x }}_advanced(cursor: {{ x }}_Cursor, depth: u32) -> {{ x }}_Cursor {
+{% if f.form.packs %}
+    return cursor + depth * u32(i32(args.{{ x }}_column_stride) >> countTrailingZeros(LANES));
+{% else %}
+    return array({% for lane in lanes %}cursor[{{ lane }}] + depth * args.{{ x }}_column_stride, {% endfor %});
+{% endif %}
+}
+
+{% if f.form.packs %}
+fn {{ x }}_read(cursor: {{ x }}_Cursor) -> vec4<u32> {
+    return {{ x }}_packs[cursor];
+}
+{% elif f.form.element == element %}
+fn {{ x }}_read(cursor: {{ x }}_Cursor) -> vec4<u32> {
+    return vec4({% for lane in lanes %}{{ x }}[cursor[{{ lane }}]], {% endfor %});
+}
+{% else %}
+fn {{ x }}_read(cursor: {{ x }}_Cursor) -> vec4<u32> {
+    let values = Pack({% for lane in lanes %}{{ x }}_load(cursor[{{ lane }}]), {% endfor %});
+    return {{ type.pack("values") }};
+}
+{% endif %}
+
+fn {{ x }}_values(bits: vec4<u32>) -> Pack {
+    return Pack({% for lane in lanes %}{{ x }}_seen({{ type.lane("bits", lane) }}), {% endfor %});
+}
+{% endfor %}
 
 // Neighbours in pairs share their rows, and in fours their columns, which halves the reads of workgroup memory.
 fn start() {
 {% set pair, run = [parts[1], 2] | min, [parts[0], 8] | min %}
+{% set pairs = parts[1] // pair %}
     let block = invocation / {{ pair * run }}u;
-    a_place = invocation / {{ pair }}u % {{ run }}u + block / {{ parts[1] // pair }}u * {{ run }}u;
-    b_place = {% if parts[1] == 1 %}0u{% else %}invocation % {{ pair }}u + block % {{ parts[1] // pair }}u * {{ pair }}u{% endif %};
-}
-
+    a_place = invocation / {{ pair }}u % {{ run }}u + block / {{ pairs }}u * {{ run }}u;
+    b_place = {% if parts[1] == 1 %}0u{% else %}invocation % 2u + block % {{ pairs }}u * 2u{% endif %};
 {% for f in factors %}
-{% import "elements/" ~ f.form.element ~ ".wgsl" as stored %}
-fn {{ f.name }}_stored(index: u32) -> Value {
-    return {{ stored.load(f.name, false, device) }};
-}
-
-// A pack of the tile at depth k + ahead, not yet conjugated, so that nothing waits for it here.
-fn {{ f.name }}_read(pack: u32, k: u32, ahead: u32) -> vec4<u32> {
-    let row = tile.{{ f.name }}_row + pack * LANES;
-    let last = args.{{ f.extent }} - 1u;
-    let depth = k * args.{{ f.name }}_column_stride;
-{% if f.form.packs %}
-    let index = {{ f.name }}_index(tile.entry, min(row, last / LANES * LANES), ahead);
-    return {{ f.name }}_packs[index / LANES + u32(i32(depth) >> countTrailingZeros(LANES))];
-{% else %}
-    return pack_bits(array(
-{% for lane in lanes %}
-        {{ f.name }}_stored({{ f.name }}_index(tile.entry, min(row + {{ lane }}u, last), ahead) + depth),
+{% for n in range(f.moves) %}
+    {{ f.name }}_cursor{{ n }} = {{ f.name }}_cursor({{ n }}u, tile.k_begin);
 {% endfor %}
-    ));
-{% endif %}
-}
-
-fn {{ f.name }}_seen_pack(bits: vec4<u32>) -> vec4<u32> {
-    let values = pack_values(bits);
-    return pack_bits(array({% for lane in lanes %}{{ f.name }}_seen(values[{{ lane }}]), {% endfor %}));
-}
 {% endfor %}
+}
 
-{% macro outer_product(rows, columns, lanes, trial) %}
-{% for j in range(columns) %}
-{% for i in (range(rows) | reverse if j % 2 == 1 and trial // 4 % 2 == 1 else range(rows)) %}
-        sum{{ i }}_{{ j }} = mul_add(a{{ i // lanes }}[{{ i % lanes }}], b{{ j // lanes }}[{{ j % lanes }}], sum{{ i }}_{{ j }});
+{# Going back and forth lets each product share an operand with the one before. #}
+{% macro outer_product(part, lanes) %}
+{% for j in range(part[1]) %}
+{% for i in (range(part[0]) | reverse if j % 2 == 1 else range(part[0])) %}
+{% set sum = "sum" ~ i ~ "_" ~ j %}
+    {{ sum }} = mul_add(a{{ i // lanes }}[{{ i % lanes }}], b{{ j // lanes }}[{{ j % lanes }}], {{ sum }});
 {% endfor %}
 {% endfor %}
 {% endmacro %}
 
 {% if stages == 0 %}
-fn multiply_at(k: u32) {
+fn multiply_next() {
 {% for f in factors %}
-{% for n in range(f.part // type.lanes) %}
-    let {{ f.name }}{{ n }} = pack_values({{ f.name }}_seen_pack({{ f.name }}_read({{ f.name }}_place + {{ n * f.parts }}u, k, 0u)));
+{% for n in range(f.moves) %}
+    let {{ f.name }}{{ n }} = {{ f.name }}_values({{ f.name }}_read({{ f.name }}_cursor{{ n }}));
+    {{ f.name }}_cursor{{ n }} = {{ f.name }}_advanced({{ f.name }}_cursor{{ n }}, 1u);
 {% endfor %}
 {% endfor %}
-{{ outer_product(part[0], part[1], type.lanes, trial) }}
+{{ outer_product(part, type.lanes) }}
 }
 {% else %}
-{% for f in factors %}
-{% for n in range(f.stage.moves) %}
-var<private> {{ f.name }}_fetched{{ n }}: vec4<u32>;
-{% endfor %}
+{% include "level3/step.wgsl" %}
 
-// The pack and the depth that this invocation moves in its nth turn: neighbours follow the order of memory.
-fn {{ f.name }}_turn(n: u32) -> vec2<u32> {
-{% set run = tile[2] if f.along_k else f.stage.packs // tile[2] %}
-    let first = invocation{% if f.stage.packs < invocations %} % {{ f.stage.packs }}u{% endif %};
-    let place = vec2(first % {{ run }}u + n * INVOCATIONS % {{ run }}u, first / {{ run }}u + n * INVOCATIONS / {{ run }}u);
-    return place{{ ".yx" if f.along_k }};
+{% for f in factors %}
+{% set x = f.name %}
+fn {{ x }}_read_edge(n: u32, k: u32) -> vec4<u32> {
+    return select(vec4(0u), {{ x }}_read({{ x }}_cursor(n, k)), k + {{ x }}_turn(n).y < tile.k_end);
 }
 
-fn {{ f.name }}_fetch(n: u32, k: u32, is_edge: bool) -> vec4<u32> {
-    let turn = {{ f.name }}_turn(n);
-    if is_edge {
-        let left = tile.k_end - k;
-        return select(vec4(0u), {{ f.name }}_read(turn.x, k, min(turn.y, left - 1u)), turn.y < left);
-    }
-    return {{ f.name }}_read(turn.x, k, turn.y);
+fn {{ x }}_line(stage: u32, k: u32) -> u32 {
+    const STAGE = {{ factors[0].stage.len + factors[1].stage.len }}u;
+    return stage * STAGE + {{ 0 if loop.first else factors[0].stage.len }}u + k * {{ f.stage.pitch }}u;
+}
+
+fn {{ x }}_stash(n: u32, stage: u32, bits: vec4<u32>) {
+    staged[{{ x }}_line(stage, {{ x }}_turn(n).y) + {{ x }}_turn(n).x] = to_slot({{ x }}_values(bits));
 }
 {% endfor %}
 
-fn fetch(k: u32, is_edge: bool) {
 {% for f in factors %}
-{% for n in range(f.stage.moves) %}
-    {{ f.name }}_fetched{{ n }} = {{ f.name }}_fetch({{ n }}u, k, is_edge);
+{% for n in range(f.part // type.lanes if lags else 0) %}
+var<private> {{ f.name }}_held{{ n }}: Slot;
 {% endfor %}
 {% endfor %}
-}
 
-const STAGE = {{ factors[0].stage.len + factors[1].stage.len }}u;
-const a_start = 0u;
-const b_start = {{ factors[0].stage.len }}u;
-
-fn stash(stage: u32) {
+fn multiply_at(stage: u32, k: u32) {
 {% for f in factors %}
-    if {{ "invocation < " ~ f.stage.packs ~ "u" if f.stage.packs < invocations else "true" }} {
-{% for n in range(f.stage.moves) %}
-        let turn{{ n }} = {{ f.name }}_turn({{ n }}u);
-        staged[stage * STAGE + {{ f.name }}_start + turn{{ n }}.y * {{ f.stage.pitch }}u + turn{{ n }}.x] = {{ f.name }}_seen_pack({{ f.name }}_fetched{{ n }});
-{% endfor %}
-    }
-{% endfor %}
-}
-
-fn multiply(stage: u32) {
-    let a_first = stage * STAGE + a_start + a_place;
-    let b_first = stage * STAGE + b_start + b_place;
-{% set unrolled = [tile[2], 2 if trial // 8 % 2 == 1 else 4 if trial // 16 % 2 == 1 else 64] | min %}
-    for (var k = 0u; k < TILE_K; k += {{ unrolled }}u) {
-{% for k in range(unrolled) %}
-    {
-{% for f in factors %}
+    let {{ f.name }}_first = {{ f.name }}_line(stage, 0u) + {{ f.name }}_place;
 {% for n in range(f.part // type.lanes) %}
-        let {{ f.name }}{{ n }} = pack_values(staged[{{ f.name }}_first + k * {{ f.stage.pitch }}u + {{ k * f.stage.pitch + n * f.parts }}u]);
+{% set slot = "staged[" ~ f.name ~ "_first + (k * " ~ f.stage.pitch ~ "u + " ~ n * f.parts ~ "u)]" %}
+{% if lags %}
+    let {{ f.name }}{{ n }} = to_pack({{ f.name }}_held{{ n }});
+    {{ f.name }}_held{{ n }} = {{ slot }};
+{% else %}
+    let {{ f.name }}{{ n }} = to_pack({{ slot }});
+{% endif %}
 {% endfor %}
 {% endfor %}
-{{ outer_product(part[0], part[1], type.lanes, trial) }}
-    }
-{% endfor %}
-    }
+{{ outer_product(part, type.lanes) }}
 }
 {% endif %}
 
@@ -146,12 +174,13 @@ fn deposit(slab: u32) {
 {% set down = tile[0] // slab[0] %}
     let first = b_place * SLAB_M + a_place;
     switch slab {
-{% for slab_index in range(down * (b_packs | length)) %}
+{% for slab_index in range(down * part[1] // type.lanes) %}
         {{ "default" if loop.last else "case " ~ slab_index ~ "u" }} {
 {% for lane in lanes %}
 {% for n in range(packs) %}
 {% set i, j = (slab_index % down * packs + n) * type.lanes, slab_index // down * type.lanes + lane %}
-            staged[first + {{ lane * slab[0] // type.lanes + n * parts[0] }}u] = pack_bits(array({% for row in lanes %}sum{{ i + row }}_{{ j }}, {% endfor %}));
+{% set place = lane * slab[0] // type.lanes + n * parts[0] %}
+            staged[first + {{ place }}u] = to_slot(Pack({% for row in lanes %}sum{{ i + row }}_{{ j }}, {% endfor %}));
 {% endfor %}
 {% endfor %}
         }
@@ -159,8 +188,8 @@ fn deposit(slab: u32) {
     }
 }
 
-fn slab_at(place: u32, i: u32, j: u32) -> Value {
-{% set words = 4 // type.lanes %}
-    let bits = array({% for word in range(words) %}staged[place / LANES][place % LANES * {{ words }}u + {{ word }}u], {% endfor %});
-    return {{ type.lane("bits", 0) }};
+fn slab_at(place: u32, lane: u32, i: u32, j: u32) -> Value {
+    let slot = place / LANES + lane / LANES;
+    let within = i32({{ "lane" if c.packs else "place" }} % LANES);
+    return {{ slot_value("staged[slot]", "within", type.is_complex) }};
 }

@@ -4,9 +4,12 @@
 {% include "common.wgsl" %}
 {% from "operand.wgsl" import operand %}
 {{ operand("sums", sums, device) }}
-{% include "level3/epilogue.wgsl" %}
+{% from "level3/epilogue.wgsl" import epilogue, finish %}
+{{ epilogue(c, alpha, beta, device) }}
 
 const INVOCATIONS = {{ invocations }}u;
+// Slices that an invocation reads before it adds any.
+const AT_ONCE = {{ at_once }}u;
 
 var<workgroup> shares: array<Value, INVOCATIONS>;
 
@@ -15,26 +18,31 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) i
     let group = group_id(id);
     let elements = INVOCATIONS / args.spread;
     let element = group.x * elements + invocation % elements;
-    let i = element % args.m;
-    let j = element / args.m;
+    let i0 = element % args.m;
+    let j0 = element / args.m;
     let share = invocation / elements;
 
-    var sum = zero();
-    var old = zero();
-    if share == 0u {
-        old = old_value(group.z, i, j);
-    }
-    if is_written(i, j) {
-        for (var slice = share; slice < args.slices; slice += args.spread) {
-            sum = add(sum, sums_load(sums_index(group.z * args.slices + slice, i, j)));
+    var sum0_0 = zero();
+    if is_written(i0, j0) {
+        let first = sums_index(group.z * args.slices, i0, j0);
+        for (var slice = share; slice < args.slices; slice += AT_ONCE * args.spread) {
+{% for n in range(at_once) %}
+            let slice{{ n }} = slice + {{ n }}u * args.spread;
+            let term{{ n }} = sums_load(first + min(slice{{ n }}, args.slices - 1u) * args.sums_batch_stride);
+{% endfor %}
+{% for n in range(at_once) %}
+            sum0_0 = add(sum0_0, choose(zero(), term{{ n }}, slice{{ n }} < args.slices));
+{% endfor %}
         }
     }
-    shares[invocation] = sum;
+    shares[invocation] = sum0_0;
     workgroupBarrier();
-    if share == 0u {
-        for (var other = 1u; other < args.spread; other++) {
-            sum = add(sum, shares[invocation + other * elements]);
-        }
-        finish(group.z, i, j, sum, old);
+    if share != 0u {
+        return;
     }
+    for (var other = 1u; other < args.spread; other++) {
+        sum0_0 = add(sum0_0, shares[invocation + other * elements]);
+    }
+    let index0 = c_index(group.z, i0, j0);
+{{ finish(c, device, 1) }}
 }

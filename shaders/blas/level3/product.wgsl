@@ -1,10 +1,12 @@
 {# C = alpha A Bᵀ + beta C, one tile of C to a workgroup. A is m by k and B is n by k, so one text serves both factors.
 
    The main loop's file defines how operands move and multiply:
-     start(subgroup)             finds this invocation's part of the tile
-     fetch(k, is_edge)           reads the step at depth k into registers; at the edge, zeros from tile.k_end on
-     stash(stage)                moves those registers to workgroup memory
-     multiply(stage)             adds the product of a stashed step to the sums
+     start(subgroup)             finds this invocation's part of the tile, and sets its cursors at tile.k_begin
+     fetch_edge(k) -> Step       reads the step at depth k, with zeros from tile.k_end on
+     fetch(advance) -> Step      reads the step at the cursors, and moves them that much deeper
+     stash(step, stage)          moves a step from registers to workgroup memory
+     multiply_at(stage, k)       loads one depth of a stashed step, and adds its products to the sums; in a kernel
+                                 that `lags`, the products of the depth before, so that none waits for its load
      deposit(slab), slab_at(..)  pass one slab of the sums through workgroup memory, so that C is written in order #}
 {% if units %}
 enable wgpu_cooperative_matrix;
@@ -14,7 +16,8 @@ diagnostic(off, derivative_uniformity);
 {% from "operand.wgsl" import operand %}
 {{ operand("a", a, device) }}
 {{ operand("b", b, device) }}
-{% include "level3/epilogue.wgsl" %}
+{% from "level3/epilogue.wgsl" import epilogue, finish %}
+{{ epilogue(c, alpha, beta, device) }}
 
 const INVOCATIONS = {{ invocations }}u;
 const TILE_M = {{ tile[0] }}u;
@@ -75,76 +78,92 @@ fn locate(group: vec3<u32>) {
 
 {% include "level3/cooperative.wgsl" if units else "level3/fma.wgsl" %}
 
-fn accumulate() {
 {% if stages == 0 %}
+fn accumulate() {
     for (var k = tile.k_begin; k < tile.k_end; k++) {
-        multiply_at(k);
+        multiply_next();
     }
+}
 {% else %}
+fn multiply(stage: u32) {
+{% set depth = units.fragment if units else 1 %}
+{% if unrolls %}
+{% for k in range(0, tile[2], depth) %}
+    multiply_at(stage, {{ k }}u);
+{% endfor %}
+{% else %}
+    for (var k = 0u; k < TILE_K; k += {{ depth }}u) {
+        multiply_at(stage, k);
+    }
+{% endif %}
+}
+
+// Time any change to this loop. With its test at the top, NVIDIA's compiler copies what was fetched in the middle of
+// the products, and so waits for memory there; without the branch, it moves the reads down to their use.
+fn accumulate() {
     if tile.k_begin == tile.k_end {
         return;
     }
     // The one step that may be short goes first, so that the loop checks no depth.
     let whole_steps = (tile.k_end - tile.k_begin - 1u) / TILE_K;
-    fetch(tile.k_begin + whole_steps * TILE_K, true);
-{% if trial % 2 == 1 and stages == 2 %}
-    stash(0u);
-    if whole_steps > 0u {
-        fetch(tile.k_begin, false);
-    }
-    for (var step = 0u; step <= whole_steps; step++) {
-        workgroupBarrier();
-        stash((step + 1u) % 2u);
-{% if trial // 2 % 2 == 1 %}
-        fetch(tile.k_begin + min(step + 1u, whole_steps - 1u) * TILE_K, false);
-{% else %}
-        if step + 1u < whole_steps {
-            fetch(tile.k_begin + (step + 1u) * TILE_K, false);
-        }
-{% endif %}
-        multiply(step % 2u);
-    }
-    workgroupBarrier();
-{% elif trial // 2 % 2 == 1 and stages == 2 %}
-    stash(0u);
-    workgroupBarrier();
-    for (var step = 0u; step <= whole_steps; step++) {
-        fetch(tile.k_begin + min(step, whole_steps - 1u) * TILE_K, false);
-        multiply(step % 2u);
-        stash((step + 1u) % 2u);
-        workgroupBarrier();
-    }
-{% else %}
-    for (var step = 0u; step <= whole_steps; step++) {
+    var fetched = fetch_edge(tile.k_begin + whole_steps * TILE_K);
+    var unfetched = whole_steps;
+    for (var step = 0u; ; step++) {
         let stage = step % {{ stages }}u;
-        stash(stage);
-        workgroupBarrier();
-        if step < whole_steps {
-            fetch(tile.k_begin + step * TILE_K, false);
-        }
-        multiply(stage);
 {% if stages == 1 %}
         workgroupBarrier();
 {% endif %}
+        stash(fetched, stage);
+{% set fetches_first = stages == 1 and lags %}
+{% if not fetches_first %}
+        workgroupBarrier();
+{% endif %}
+        if unfetched > 0u {
+            unfetched = max(unfetched, 1u) - 1u;
+            fetched = fetch(select(0u, TILE_K, unfetched > 0u));
+        }
+{% if fetches_first %}
+        workgroupBarrier();
+{% endif %}
+        multiply(stage);
+        if step == whole_steps {
+            break;
+        }
     }
-{% if stages == 2 %}
-    workgroupBarrier();
-{% endif %}
-{% endif %}
+{% if lags %}
+    // What was loaded last is still to be multiplied.
+    multiply_at(0u, 0u);
 {% endif %}
 }
+{% endif %}
 
-// Every old value is read before any is written, so that the reads overlap.
+{% set width = c_lanes if c.packs else 1 %}
+{% set turn = invocations * width %}
+{% set at_once = [slab[0] * slab[1] // turn, 1] | max if unrolls else 1 %}
+fn write_sums(first_row: u32, first_column: u32, place: u32) {
+    let i = first_row + place % SLAB_M;
+    let j = first_column + place / SLAB_M;
+    let index = c_index(tile.c_entry, i, j);
+{% for n in range(at_once) %}
+{% set down, across = n * turn % slab[0], n * turn // slab[0] %}
+    let i{{ n }} = i + {{ down }}u;
+    let j{{ n }} = j + {{ across }}u;
+{% if c.bent %}
+    let index{{ n }} = c_index(tile.c_entry, i{{ n }}, j{{ n }});
+{% else %}
+    let index{{ n }} = index + {{ down }}u * args.c_row_stride + {{ across }}u * args.c_column_stride;
+{% endif %}
+{% for lane in range(width) %}
+    let sum{{ n }}_{{ lane }} = slab_at(place + {{ n * turn }}u, {{ lane }}u, i{{ n }}, j{{ n }});
+{% endfor %}
+{% endfor %}
+{{ finish(c, device, at_once) }}
+}
+
 fn write_slab(first_row: u32, first_column: u32) {
-{% set count = slab[0] * slab[1] // invocations %}
-{% for n in range(count) %}
-    let i{{ n }} = first_row + invocation % SLAB_M + {{ n * invocations % slab[0] }}u;
-    let j{{ n }} = first_column + invocation / SLAB_M + {{ n * invocations // slab[0] }}u;
-    let old{{ n }} = old_value(tile.c_entry, i{{ n }}, j{{ n }});
-{% endfor %}
-{% for n in range(count) %}
-    finish(tile.c_entry, i{{ n }}, j{{ n }}, slab_at(invocation + {{ n * invocations }}u, i{{ n }}, j{{ n }}), old{{ n }});
-{% endfor %}
+    for (var place = invocation * {{ width }}u; place < SLAB_M * SLAB_N; place += {{ at_once * turn }}u) {
+        write_sums(first_row, first_column, place);
+    }
 }
 
 @compute @workgroup_size(INVOCATIONS)
@@ -169,9 +188,9 @@ fn main(
     start({{ "subgroup" if units else "" }});
     accumulate();
     for (var slab = 0u; slab < (TILE_M / SLAB_M) * (TILE_N / SLAB_N); slab++) {
+        workgroupBarrier();
         deposit(slab);
         workgroupBarrier();
         write_slab(tile.a_row + slab % (TILE_M / SLAB_M) * SLAB_M, tile.b_row + slab / (TILE_M / SLAB_M) * SLAB_N);
-        workgroupBarrier();
     }
 }

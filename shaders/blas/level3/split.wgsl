@@ -69,12 +69,13 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) i
 {% endfor %}
     let column = chunk + run * RUN;
     if column < args.k && group.x * ROWS + place < args.m {
-        // Four f32 become one pack of halves.
-        let pack = args.halves_offset / 16u + row_index * args.row_packs + column / 4u;
+        // The same pack of every row lies together, so that both this pass and the product move long stretches.
+        let runs = (args.k + RUN - 1u) / RUN;
+        let pack = args.halves_offset / 16u + (group.z * runs + column / RUN) * (RUN / LANES) * args.m + row;
 {% for half in ["high", "low"] %}
 {% set before = loop.index0 * run // 8 %}
 {% for n in range(run // 8) %}
-        halves[pack + {{ before + n }}u] = vec4({% for pair in range(4 * n, 4 * n + 4) %}half_pair_bits({{ half }}{{ pair }}.x, {{ half }}{{ pair }}.y), {% endfor %});
+        halves[pack + {{ before + n }}u * args.m] = vec4({% for pair in range(4 * n, 4 * n + 4) %}half_pair_bits({{ half }}{{ pair }}.x, {{ half }}{{ pair }}.y), {% endfor %});
 {% endfor %}
 {% endfor %}
     }

@@ -7,7 +7,7 @@ use super::product::{Dimension, Product, is_triangular, nonzero_diagonals};
 use super::split::{CHUNK, Guard};
 use crate::Result;
 use crate::blas::operand::{A, ALPHA, Access, BETA, Form, Port, ScalarForm, port};
-use crate::blas::tuning::{Core, Kernel, MatrixUnits, SPLIT_RUN, Stage, slice_depth};
+use crate::blas::tuning::{Core, Kernel, MatrixUnits, SPLIT_RUN, Stage, is_emulated, slice_depth};
 use crate::blas::view::View;
 use crate::blas::{ElementType, template};
 use crate::runtime::{Arguments, Shader};
@@ -63,10 +63,19 @@ impl Planner<'_> {
         let ([m, n, _], working) = (piece.size(), piece.a.element.working());
         let [(a, a_along_k), (b, b_along_k)] = [(A, &piece.a), (B, &piece.b)].map(|(port, factor)| {
             let Readiness { is_aligned, along_k, .. } = Readiness::of(factor);
+            let along_k = along_k || kernel.splits();
             let packs = kernel.core != Core::Fma || is_aligned && !along_k && factor.element == working;
             (port.pass(&mut args, factor, Access::READ.packs(packs), capabilities), along_k && kernel.stages > 0)
         });
-        let epilogue = Epilogue::pass(&mut args, piece, capabilities);
+        // C is written a pack at a time if no edge of C or of a slab cuts one.
+        let (c, lanes) = (&piece.c, piece.c.element.lanes());
+        let packs = kernel.stages > 0
+            && kernel.least_slab_rows(working) >= lanes
+            && lanes > 1
+            && c.is_general()
+            && c.has_aligned_columns()
+            && m.is_multiple_of(lanes as usize);
+        let epilogue = Epilogue::pass(&mut args, piece, packs, capabilities);
         args.word("k", extras.depth as u32);
         args.word("slices", extras.slices as u32);
         args.word("slice_depth", slice_depth(extras.depth, extras.slices) as u32);
@@ -93,11 +102,12 @@ impl Planner<'_> {
         let slices = (sums.batch.len / entries) as u32;
         let spread = (slices / 4).clamp(1, 16).next_power_of_two();
         let sums = SUMS.pass(&mut args, &sums, Access::READ, capabilities);
-        let epilogue = Epilogue::pass(&mut args, product, capabilities);
+        let epilogue = Epilogue::pass(&mut args, product, false, capabilities);
         args.word("slices", slices);
         args.word("spread", spread);
         let groups = ((m * n) as u32).div_ceil(GATHER_INVOCATIONS / spread);
-        let shader = GatherShader { sums, epilogue, invocations: GATHER_INVOCATIONS };
+        let at_once = if is_emulated(epilogue.element, capabilities) { 1 } else { 4 };
+        let shader = GatherShader { sums, epilogue, invocations: GATHER_INVOCATIONS, at_once };
         self.plan.dispatch(&shader, [groups, 1, entries as u32], &args)
     }
 }
@@ -113,13 +123,13 @@ struct Epilogue {
 }
 
 impl Epilogue {
-    fn pass(args: &mut Arguments, product: &Product, capabilities: &Capabilities) -> Self {
+    fn pass(args: &mut Arguments, product: &Product, packs: bool, capabilities: &Capabilities) -> Self {
         let element = product.c.element.working();
         args.word("m", product.c.rows.len as u32);
         args.word("n", product.c.columns.len as u32);
         Self {
             element,
-            c: C.pass(args, &product.c, Access::WRITE, capabilities),
+            c: C.pass(args, &product.c, Access::WRITE.packs(packs), capabilities),
             alpha: ALPHA.pass_scalar(args, &product.alpha, element, capabilities),
             beta: BETA.pass_scalar(args, &product.beta, element, capabilities),
         }
@@ -152,6 +162,10 @@ struct ProductText<'a> {
     parts: [u32; 2],
     slab: [u32; 2],
     workgroup_bytes: u32,
+    c_lanes: u32,
+    is_emulated: bool,
+    /// A step is written out in full. Drivers for CPUs, which cap loops, are slow to compile that and gain nothing.
+    unrolls: bool,
     /// A tile's depths start and end at multiples of this.
     grain: u32,
 }
@@ -167,6 +181,8 @@ struct FactorText {
     part: u32,
     parts: u32,
     stage: Stage,
+    /// The packs of each step that an invocation reads.
+    moves: u32,
 }
 
 impl Shader for ProductShader {
@@ -183,6 +199,10 @@ impl Shader for ProductShader {
             part: kernel.part[axis],
             parts: kernel.parts()[axis],
             stage: footprint.stages[axis],
+            moves: match kernel.stages {
+                0 => kernel.part[axis] / self.epilogue.element.lanes(),
+                _ => footprint.stages[axis].packs.div_ceil(kernel.invocations()),
+            },
         });
         let text = ProductText {
             key: self,
@@ -194,6 +214,9 @@ impl Shader for ProductShader {
             parts: kernel.parts(),
             slab: footprint.slab,
             workgroup_bytes: footprint.bytes,
+            c_lanes: self.epilogue.c.element.lanes(),
+            is_emulated: is_emulated(self.epilogue.element, capabilities),
+            unrolls: capabilities.loop_iteration_cap.is_none(),
             grain: if splits { CHUNK as u32 } else { kernel.tile[2] },
         };
         template::render("level3/product.wgsl", &text, capabilities)
@@ -206,6 +229,7 @@ struct GatherShader {
     #[serde(flatten)]
     epilogue: Epilogue,
     invocations: u32,
+    at_once: u32,
 }
 
 impl Shader for GatherShader {

@@ -9,7 +9,7 @@ use super::split;
 use crate::blas::level1::map;
 use crate::blas::tuning::{Choice, Core, Kernel, Problem, Settings};
 use crate::blas::view::{Axis, Factor, View};
-use crate::blas::{ElementType, Shape};
+use crate::blas::{ElementType, Shape, level2};
 use crate::runtime::{Plan, Region};
 use crate::{Event, Queue, Result};
 
@@ -28,6 +28,13 @@ pub(super) enum Purpose {
     Totals,
     /// The operand that trmm overwrites.
     Original,
+}
+
+/// How a factor reaches a kernel.
+struct Feed {
+    is_copied: bool,
+    /// Its neighbours in memory, or its copy's, are along k.
+    along_k: bool,
 }
 
 /// One level-3 command under construction.
@@ -58,6 +65,9 @@ impl<'q> Planner<'q> {
         }
         if product.len(Dimension::K) == 0 || product.alpha.is(0.0) {
             return map::scale(&mut self.plan, &product.beta, &product.c);
+        }
+        if let Some(Product { alpha, a, b, beta, c }) = product.as_matrix_vector() {
+            return level2::multiply(&mut self.plan, &alpha, &a, &b.transpose(), &beta, &c);
         }
         if let Some(dimension) = product.oversized(self.plan.capabilities()) {
             return self.multiply_cut(product, dimension, middle(product.len(dimension)));
@@ -116,12 +126,28 @@ impl<'q> Planner<'q> {
         loop {
             let is_allowed = |kernel: &Kernel| !refused.contains(kernel) && (may_split || !kernel.splits());
             let choice = self.settings.selector.choose(problem, is_allowed);
-            let along_k = [product.a, product.b].map(|factor| choice.kernel.splits() || Readiness::of(&factor).along_k);
+            let along_k = self.feeds(product, choice.kernel).map(|feed| feed.along_k || choice.kernel.splits());
             if self.settings.trusts(self.queue, choice.kernel, problem.element, along_k) {
                 return choice;
             }
             refused.push(choice.kernel);
         }
+    }
+
+    /// How each factor reaches a kernel. All are quickest on aligned columns, which is worth a copy of a factor that
+    /// is used often enough.
+    fn feeds(&self, product: &Product, kernel: Kernel) -> [Feed; 2] {
+        [(product.a, product.b), (product.b, product.a)].map(|(factor, other)| {
+            let Readiness { is_dense, is_aligned, along_k } = Readiness::of(&factor);
+            let (is_readable, can_gain) = match kernel.core {
+                Core::Fma => (is_dense, factor.element != ElementType::F16),
+                Core::Matrix(_) => (is_aligned, !is_aligned),
+                Core::Split(_) => (is_dense, false),
+            };
+            let repays = can_gain && other.rows.len >= self.settings.selector.copy_from_reuse;
+            let is_copied = !is_readable || repays && (along_k || !is_aligned);
+            Feed { is_copied, along_k: along_k && !repays }
+        })
     }
 
     /// Notes the predicted time of the next dispatch.
@@ -135,11 +161,15 @@ impl<'q> Planner<'q> {
 
     fn multiply_piece(&mut self, product: Product, problem: &Problem, choice: Choice) -> Result<()> {
         let ([m, n, _], Choice { kernel, slices, .. }) = (product.size(), choice);
-        let (mut a_copy, mut b_copy, sums);
-        let mut piece = product;
-        (a_copy, b_copy) = (None, None);
-        piece.a = self.readable(product.a, kernel.core, n, Purpose::CopyOfA, &mut a_copy)?;
-        piece.b = self.readable(product.b, kernel.core, m, Purpose::CopyOfB, &mut b_copy)?;
+        let (mut piece, mut a_copy, mut b_copy) = (product, None, None);
+        let sums;
+        let [a_feed, b_feed] = self.feeds(&product, kernel);
+        if a_feed.is_copied {
+            piece.a = self.aligned_copy(product.a, a_feed.along_k, Purpose::CopyOfA, &mut a_copy)?;
+        }
+        if b_feed.is_copied {
+            piece.b = self.aligned_copy(product.b, b_feed.along_k, Purpose::CopyOfB, &mut b_copy)?;
+        }
         if slices > 1 {
             let (working, entries) = (problem.element.working(), problem.batch * slices);
             sums = self.scratch(Purpose::Slices, working, m * n * entries)?;
@@ -158,27 +188,6 @@ impl<'q> Planner<'q> {
         } else {
             Ok(())
         }
-    }
-
-    /// The factor itself, or a copy if `core` cannot read it or would use each element often enough to repay one.
-    fn readable<'a>(
-        &mut self,
-        factor: View<'a>,
-        core: Core,
-        reuse: usize,
-        purpose: Purpose,
-        keep: &'a mut Option<Region>,
-    ) -> Result<View<'a>> {
-        let Readiness { is_dense, is_aligned, along_k } = Readiness::of(&factor);
-        let (is_ready, along_k) = match core {
-            Core::Fma => {
-                let would_gain = factor.element != ElementType::F16 && (along_k || !is_aligned);
-                (is_dense && !(would_gain && reuse >= self.settings.selector.copy_from_reuse), false)
-            }
-            Core::Matrix(_) => (is_aligned, along_k),
-            Core::Split(_) => (is_dense, along_k),
-        };
-        if is_ready { Ok(factor) } else { self.aligned_copy(factor, along_k, purpose, keep) }
     }
 
     /// A general matrix with the same values, in which every column (or row) is contiguous and starts a pack.

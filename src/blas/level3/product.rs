@@ -94,6 +94,14 @@ impl Product<'_> {
         }
     }
 
+    /// This product with one column in C, if it is one that level 2 can do, at the speed of memory.
+    pub(super) fn as_matrix_vector(self) -> Option<Self> {
+        let product = if self.c.columns.len == 1 { self } else { self.transpose() };
+        let Self { a, b, c, .. } = product;
+        let is_plain = [a, b, c].iter().all(|view| view.is_general() && !view.is_packed());
+        (c.columns.len == 1 && is_plain && a.element == c.element).then_some(product)
+    }
+
     /// Whether it writes anything: a block of a triangular C may lie wholly outside the triangle.
     pub(super) fn writes(&self) -> bool {
         let View { rows, columns, structure, .. } = self.c;
@@ -111,7 +119,7 @@ impl Product<'_> {
         // C comes first, so that it has its final size when k is cut and its sums need a place.
         let operands = [(self.c, [M, N, Batch]), (self.a, [M, K, Batch]), (self.b, [N, K, Batch])];
         let unbound = operands.iter().find_map(|(view, axes)| Some(axes[oversized_axis(view, capabilities)?]));
-        let most_depth = capabilities.loop_iteration_cap.map_or(MOST_SIDE, |cap| cap.div_ceil(2) as usize);
+        let most_depth = capabilities.loop_iteration_cap.map_or(MOST_SIDE, |cap| cap.div_ceil(4) as usize);
         unbound.or((self.len(K) > most_depth).then_some(K))
     }
 

@@ -59,9 +59,10 @@ impl Planner<'_> {
     fn substitute(&mut self, alpha: Factor, a: View, triangle: Triangle, b: View) -> Result<()> {
         let (capabilities, mut args) = (self.plan.capabilities(), Arguments::new());
         let (Shape(m, n), element, entries) = (b.shape(), b.element.working(), b.batch.len);
-        // Emulated arithmetic is too long to unroll.
-        let (columns, ahead) =
-            if is_emulated(element, capabilities) { (1, 1) } else { (2 * element.lanes().max(2), 4) };
+        // Emulated arithmetic is too long to unroll, and a CPU has no wait to hide.
+        let is_emulated = is_emulated(element, capabilities);
+        let columns = if is_emulated { 1 } else { 2 * element.lanes().max(2) };
+        let ahead = if is_emulated || self.plan.device().is_software() { 1 } else { 4 };
         let shader = SolveShader {
             element,
             a: A.pass(&mut args, &a, Access::READ, capabilities),

@@ -22,7 +22,7 @@ use super::product::{Dimension, Product, is_triangular, nonzero_diagonals};
 use crate::Result;
 use crate::blas::operand::{A, Access, Form};
 use crate::blas::tuning::{Kernel, SPLIT_RUN};
-use crate::blas::view::View;
+use crate::blas::view::{Axis, View};
 use crate::blas::{ElementType, Shape, template};
 use crate::runtime::{Arguments, Region, Shader};
 use crate::translate::Capabilities;
@@ -91,24 +91,31 @@ impl Planner<'_> {
         kernel: Kernel,
         fallback: Kernel,
     ) -> Result<()> {
+        // In A Aᵀ, one factor's halves serve both.
+        let is_square = extras.diagonals.is_none() && piece.a.is_same(&piece.b);
         let factors = [piece.a, piece.b];
-        let [a_rows, b_rows] = factors.map(|factor| (factor.rows.len * factor.batch.len) as u64);
-        let memory = self.scratch(Purpose::Guard, ElementType::F32, (1 + a_rows + b_rows) as usize)?;
-        let words = |start: u64, len: u64| memory.slice(4 * start..4 * (start + len));
+        let [a_rows, b_rows] = factors.map(|factor| factor.rows.len * factor.batch.len);
+        let memory = self.scratch(Purpose::Guard, ElementType::F32, 1 + a_rows + b_rows)?;
+        let words = |start: usize, len: usize| memory.slice(4 * start as u64..4 * (start + len) as u64);
         self.plan.clear(&words(0, 1 + a_rows + b_rows))?;
         let [a_stride, b_stride] = factors.map(|factor| if factor.batch.len > 1 { factor.rows.len as u32 } else { 0 });
-        let largest = [(words(1, a_rows), a_stride), (words(1 + a_rows, b_rows), b_stride)];
+        let largest = [(words(1, a_rows), a_stride), (words(if is_square { 1 } else { 1 + a_rows }, b_rows), b_stride)];
         let guard = Guard { verdict: words(0, 1), largest };
 
         let depth = extras.depth.next_multiple_of(SPLIT_RUN as usize);
-        let a_halves = self.scratch(Purpose::HalvesOfA, ElementType::F32, a_rows as usize * depth)?;
-        let b_halves = self.scratch(Purpose::HalvesOfB, ElementType::F32, b_rows as usize * depth)?;
-        for (which, halves) in [&a_halves, &b_halves].into_iter().enumerate() {
+        let mut halves_of = |which: usize, purpose, rows: usize| -> Result<Region> {
+            let halves = self.scratch(purpose, ElementType::F32, rows * depth)?;
             let diagonals = extras.diagonals.map_or(nonzero_diagonals(&factors[which]), |both| both[which]);
-            self.split(&factors[which], diagonals, &guard.largest[which].0, &guard.verdict, halves)?;
-        }
+            self.split(&factors[which], diagonals, &guard.largest[which].0, &guard.verdict, &halves)?;
+            Ok(halves)
+        };
+        let a_halves = halves_of(0, Purpose::HalvesOfA, a_rows)?;
+        let b_halves = if is_square { a_halves.clone() } else { halves_of(1, Purpose::HalvesOfB, b_rows)? };
         let [a, b] = [(&a_halves, piece.a), (&b_halves, piece.b)].map(|(halves, factor)| {
-            View::dense(halves, ElementType::F16, Shape(2 * depth, factor.rows.len), factor.batch.len).transpose()
+            // Each element of this view stands for a pack of halves.
+            let (rows, lanes) = (factor.rows.len, ElementType::F16.lanes() as usize);
+            let packs = View::dense(halves, ElementType::F16, Shape(rows * lanes, 2 * depth / lanes), factor.batch.len);
+            View { rows: Axis::new(rows, lanes as i64), ..packs }
         });
         let extras = Extras { guard: Some(&guard), ..extras };
         self.dispatch(&Product { a, b, ..*piece }, &Extras { depth, ..extras }, kernel)?;
@@ -140,7 +147,7 @@ impl Planner<'_> {
                 args.read("largest", "u32", largest);
                 args.write("verdict", "atomic<u32>", verdict);
                 args.write("halves", "vec4<u32>", halves);
-                args.word("row_packs", k.next_multiple_of(SPLIT_RUN as usize) as u32 / ElementType::F32.lanes());
+
                 args.word("first_diagonal_used", diagonals[0] as u32);
                 args.word("last_diagonal_used", diagonals[1] as u32);
             }

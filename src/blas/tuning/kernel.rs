@@ -36,9 +36,9 @@ pub struct Kernel {
     pub part: [u32; 2],
     /// Steps that workgroup memory holds at once: 1 or 2. With 0, invocations read the operands themselves.
     pub stages: u32,
-    /// EXPERIMENT
+    /// It multiplies what it loaded one depth earlier, which takes more registers but hides the wait for each load.
     #[serde(default)]
-    pub trial: u32,
+    pub lags: bool,
 }
 
 /// The main loop of a [`Kernel`].
@@ -67,7 +67,7 @@ pub struct MatrixUnits {
 impl Kernel {
     /// An FMA kernel.
     pub const fn fma(tile: [u32; 3], part: [u32; 2], stages: u32) -> Self {
-        Self { core: Core::Fma, tile, part, stages, trial: 0 }
+        Self { core: Core::Fma, tile, part, stages, lags: false }
     }
 
     pub(crate) fn matrix_units(&self) -> Option<MatrixUnits> {
@@ -116,7 +116,8 @@ impl Kernel {
         let is_well_formed = self.tile.into_iter().chain(self.part).chain([grain]).all(is_size)
             && (0..2).all(|axis| (grain..=self.tile[axis]).contains(&self.part[axis]))
             && self.tile[2] as usize <= SLICE_GRAIN
-            && self.stages <= 2;
+            && self.stages <= 2
+            && (self.stages > 0 || !self.lags);
         let suits_core = || match self.matrix_units() {
             None => self.part[0] * self.part[1] * self.tile[2] <= MOST_UNROLLED && !is_emulated(element, can),
             Some(units) => self.suits(units, element, device),
@@ -153,27 +154,36 @@ impl Kernel {
         self.matrix_units().map_or(element.working().lanes(), |units| units.fragment)
     }
 
+    /// The rows of C in which every part has one grain.
+    pub(crate) fn least_slab_rows(&self, element: ElementType) -> u32 {
+        self.parts()[0] * self.grain(element)
+    }
+
     /// How it uses workgroup memory, given which factors are contiguous along k.
     pub(crate) fn footprint(&self, element: ElementType, along_k: [bool; 2], can: &Capabilities) -> Footprint {
         let stages = [0, 1].map(|axis| self.stage(element, self.tile[axis], along_k[axis]));
         let staged_bytes = self.stages * (stages[0].len + stages[1].len) * PACK_BYTES;
-        let (grain, [down, across]) = (self.grain(element), self.parts());
-        let slab_bytes = |rows: u32| rows * across * grain * element.working().bytes();
+        let (least_rows, columns) = (self.least_slab_rows(element), self.parts()[1] * self.grain(element));
+        let slab_bytes = |rows: u32| rows * columns * element.working().bytes();
 
         // Sums and factors have one type in an FMA kernel, so there the slab reuses the stages.
         let room = match self.core {
             Core::Fma => staged_bytes,
-            _ => can.local_memory_bytes.saturating_sub(staged_bytes),
+            _ => {
+                // A larger slab is not worth one workgroup fewer on a compute unit.
+                let resident = (can.local_memory_bytes / (staged_bytes + slab_bytes(least_rows))).max(1);
+                (can.local_memory_bytes / resident).saturating_sub(staged_bytes)
+            }
         };
-        let mut rows = self.tile[0].min(MOST_IN_FLIGHT * self.invocations() / (across * grain)).max(down * grain);
-        while rows > down * grain && slab_bytes(rows) > room {
+        let mut rows = self.tile[0].min(MOST_IN_FLIGHT * self.invocations() / columns).max(least_rows);
+        while rows > least_rows && slab_bytes(rows) > room {
             rows /= 2;
         }
         let bytes = match self.core {
             Core::Fma => staged_bytes.max(slab_bytes(rows)),
             _ => staged_bytes + slab_bytes(rows),
         };
-        Footprint { stages, slab: [rows, across * grain], bytes }
+        Footprint { stages, slab: [rows, columns], bytes }
     }
 
     /// A line is padded by one pack wherever neighbouring invocations touch different lines, to spread the banks.
@@ -186,19 +196,22 @@ impl Kernel {
             _ => (depth, rows / element.lanes(), 1),
         };
         let (packs, pitch) = (lines * line_packs, line_packs + padding);
-        Stage { packs, pitch, len: lines * pitch, moves: packs.div_ceil(self.invocations()) }
+        Stage { packs, pitch, len: lines * pitch }
     }
 }
 
 impl fmt::Display for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { tile: [m, n, k], part: [part_m, part_n], stages, .. } = self;
+        let Self { tile: [m, n, k], part: [part_m, part_n], stages, lags, .. } = self;
         let core = match self.core {
             Core::Fma => "fma".to_owned(),
             Core::Matrix(units) => format!("matrix/{}", units.slot),
             Core::Split(units) => format!("split/{}", units.slot),
         };
-        f.pad(&format!("{core} tile {m}x{n}x{k} part {part_m}x{part_n} stages {stages}"))
+        f.pad(&format!(
+            "{core} tile {m}x{n}x{k} part {part_m}x{part_n} stages {stages}{}",
+            if *lags { " lags" } else { "" }
+        ))
     }
 }
 
@@ -219,11 +232,9 @@ pub(crate) struct Footprint {
 #[derive(Clone, Copy, Serialize)]
 pub(crate) struct Stage {
     /// Without padding.
-    packs: u32,
+    pub packs: u32,
     /// From one line to the next.
     pitch: u32,
     /// With padding.
     len: u32,
-    /// That each invocation moves.
-    moves: u32,
 }

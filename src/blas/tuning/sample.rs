@@ -24,9 +24,11 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    /// The task on which a kernel is timed: the layout that it is given for FMA, and else that of column-major NN.
+    /// The task on which a kernel is timed. Large tiles get their factors copied into the layout that suits them,
+    /// and thin ones often meet the one that suits them least.
     pub fn timed(element: ElementType, kernel: Kernel) -> Self {
-        Self { kernel, element, along_k: [false, kernel.matrix_units().is_some()] }
+        let shorter_side = kernel.tile[0].min(kernel.tile[1]);
+        Self { kernel, element, along_k: [shorter_side <= 16, shorter_side < 128] }
     }
 
     /// A new queue that runs only this kernel, in one slice. The user's own queue may be waiting for the user.

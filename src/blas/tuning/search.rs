@@ -1,16 +1,17 @@
 //! Finds the quickest kernels on the device at hand.
 //!
 //! The search keeps one kernel for each core and size of tile, since each size suits some shape of product. It times
-//! the kernels in use first, so that running out of time never leaves a tuning worse than it was.
+//! the kernels in use first, so that running out of time never leaves a tuning worse than it was, then a guess for
+//! each size, and then the neighbours of every kernel that takes the lead.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 use std::{fmt, mem, thread};
 
 use super::kernel::{Core, Kernel, MatrixUnits};
 use super::sample::{self, Trial};
 use super::stopwatch::Stopwatch;
-use super::{Entry, Speed, Tuning};
+use super::{Entry, Problem, Selector, Speed, Tuning};
 use crate::blas::ElementType::{self, C32, C64, F16, F32, F64};
 use crate::{Device, Queue, Result};
 
@@ -56,105 +57,138 @@ impl fmt::Display for TuneProgress {
 pub fn tune(queue: &Queue, budget: Duration, mut progress: impl FnMut(&TuneProgress)) -> Result<Tuning> {
     let (start, device) = (Instant::now(), queue.device());
     let mut tuning = Tuning::of(device)?;
-    let incumbents: Vec<_> = ELEMENTS
+    let incumbents = ELEMENTS
         .into_iter()
-        .flat_map(|element| tuning.kernels(element).iter().map(move |entry| Trial::timed(element, entry.kernel)))
-        .filter(|trial| trial.kernel.fits(trial.element, device))
-        .collect();
-    let challengers = challengers(device).into_iter().filter(|trial| !incumbents.contains(trial));
-    let trials: Vec<_> = incumbents.iter().copied().chain(challengers).collect();
+        .flat_map(|element| tuning.kernels(element).iter().map(move |entry| Trial::timed(element, entry.kernel)));
+    let mut search = Search::default();
+    search.propose(device, incumbents);
+    let incumbents = search.waiting.clone();
+    search.propose(device, seeds(device).into_iter());
 
     let mut stopwatch = Stopwatch::new(queue, tuning.compute_units_of(device))?;
-    let mut winners = BTreeMap::<_, Vec<Entry>>::new();
-    let mut tried = 0;
-    // Compiling takes far longer than timing, so each batch is compiled and checked on all cores.
-    'search: for batch in trials.chunks(thread::available_parallelism().map_or(1, usize::from)) {
-        if start.elapsed() >= budget {
-            break;
-        }
-        for (trial, is_right) in batch.iter().zip(check_all(queue, batch)) {
+    let (mut tried, mut fraction) = (0, 0f32);
+    while start.elapsed() < budget && !search.waiting.is_empty() {
+        // Compiling takes far longer than timing, so each batch is compiled and checked on all cores.
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let batch: Vec<_> = search.waiting.drain(..cores.min(search.waiting.len())).collect();
+        for (trial, is_right) in batch.iter().zip(check_all(queue, &batch, &mut stopwatch)?) {
             let speed = if is_right { Some(stopwatch.speed(trial)?) } else { None };
-            if speed.is_some() {
-                admit(winners.entry(trial.element).or_default(), Entry { kernel: trial.kernel, speed });
+            if speed.is_some() && search.admit(trial.element, Entry { kernel: trial.kernel, speed }) {
+                search.propose(device, neighbours(trial.kernel).map(|kernel| Trial::timed(trial.element, kernel)));
             }
             tried += 1;
-            let fraction = (tried as f32 / trials.len() as f32).max(start.elapsed().div_duration_f32(budget)).min(1.0);
+            let spent = start.elapsed().div_duration_f32(budget).min(1.0);
+            fraction = fraction.max(spent).max(tried as f32 / search.proposed.len() as f32);
             progress(&TuneProgress { fraction, element: trial.element, kernel: trial.kernel, speed });
-            if start.elapsed() >= budget {
-                break 'search;
+            if spent >= 1.0 {
+                break;
             }
         }
     }
 
     // Measured speeds cannot be weighed against estimated ones, so a type changes all its kernels or none.
-    winners.retain(|element, _| incumbents.iter().skip(tried).all(|trial| trial.element != *element));
-    tuning.kernels.extend(winners);
+    search.winners.retain(|element, _| incumbents.iter().skip(tried).all(|trial| trial.element != *element));
+    tuning.kernels.extend(search.winners);
     tuning.gigabytes_per_second = Some(stopwatch.bandwidth());
+    prune(&mut tuning, device);
     Ok(Tuning { device: Some(device.name().to_owned()), origin: "a search".to_owned(), is_proven: false, ..tuning })
 }
 
-fn check_all(queue: &Queue, trials: &[Trial]) -> Vec<bool> {
+fn check_all(queue: &Queue, trials: &[Trial], stopwatch: &mut Stopwatch) -> Result<Vec<bool>> {
     thread::scope(|scope| {
         let checks: Vec<_> = trials.iter().map(|trial| scope.spawn(|| sample::check(queue, trial))).collect();
-        checks.into_iter().map(|check| matches!(check.join(), Ok(Ok(true)))).collect()
+        stopwatch.keep_warm(|| checks.iter().any(|check| !check.is_finished()))?;
+        Ok(checks.into_iter().map(|check| matches!(check.join(), Ok(Ok(true)))).collect())
     })
 }
 
-/// Adds an entry, unless a quicker one has the same core and size of tile.
-fn admit(winners: &mut Vec<Entry>, entry: Entry) {
-    let class = |kernel: Kernel| (mem::discriminant(&kernel.core), kernel.tile[0], kernel.tile[1]);
-    // Large tiles are chosen to fill the device and small ones when nothing can, so both figures count.
-    let merit = |entry: &Entry| entry.speed.map_or(0.0, |speed| speed.crowded * speed.crowded * speed.alone);
-    match winners.iter_mut().find(|winner| class(winner.kernel) == class(entry.kernel)) {
-        Some(winner) if merit(winner) < merit(&entry) => *winner = entry,
-        Some(_) => {}
-        None => winners.push(entry),
-    }
-}
-
-/// Every kernel worth trying. The types take turns, each with its large tiles first.
-fn challengers(device: &Device) -> Vec<Trial> {
-    let mut ranked = Vec::new();
-    for element in ELEMENTS {
-        let fitting = candidates(element, device).into_iter().filter(|kernel| kernel.fits(element, device));
-        ranked.extend(fitting.map(|kernel| Trial::timed(element, kernel)).enumerate());
-    }
-    ranked.sort_by_key(|(rank, _)| *rank);
-    ranked.into_iter().map(|(_, trial)| trial).collect()
-}
-
-fn candidates(element: ElementType, device: &Device) -> Vec<Kernel> {
-    const TILES: [[u32; 2]; 9] =
-        [[128, 128], [256, 128], [128, 64], [64, 64], [64, 32], [128, 16], [32, 32], [64, 8], [16, 16]];
-    const FMA_PARTS: [[u32; 2]; 7] = [[16, 8], [8, 8], [8, 4], [4, 4], [4, 2], [2, 2], [1, 1]];
-    const MATRIX_PARTS: [[u32; 2]; 5] = [[64, 64], [64, 32], [32, 32], [32, 16], [16, 16]];
-
-    if device.is_software() {
-        // A CPU has caches in place of workgroup memory, and is quickest when a row of lanes shares its columns.
-        let parts = [[8, 16], [4, 32], [4, 16], [8, 8], [4, 8], [2, 8], [4, 4], [2, 2]].into_iter();
-        let direct = parts.map(|[m, n]| Kernel::fma([8 * m, n, 1], [m, n], 0));
-        return direct.filter(|_| element != F16).collect();
-    }
-    let mut cores = Vec::from_iter((element != F16).then_some(Core::Fma));
-    let subgroup_size = if device.vendor() == "AMD" { 64 } else { 32 };
-    for (fragment, slot) in [(16, 4), (16, 1), (8, 1)] {
-        let units = MatrixUnits { fragment, subgroup_size, slot };
-        cores.extend([Core::Matrix(units), Core::Split(units)]);
-    }
-    let mut kernels = Vec::new();
-    for (tile, core) in TILES.into_iter().flat_map(|tile| cores.iter().map(move |&core| (tile, core))) {
-        let (parts, depths) = match core {
-            Core::Fma => (&FMA_PARTS[..], [8, 16]),
-            Core::Matrix(_) if element == F16 => (&MATRIX_PARTS[..], [32, 64]),
-            _ => (&MATRIX_PARTS[..], [16, 32]),
-        };
-        for (&part, depth) in parts.iter().flat_map(|part| depths.map(|depth| (part, depth))) {
-            let staged = [2, 1].map(|stages| Kernel { core, tile: [tile[0], tile[1], depth], part, stages, trial: 0 });
-            // Sums beyond 512 bytes an invocation do not stay in registers.
-            let sum_bytes = |kernel: &Kernel| tile[0] * tile[1] * element.working().bytes() / kernel.invocations();
-            let is_sensible = |kernel: &Kernel| (64..=256).contains(&kernel.invocations()) && sum_bytes(kernel) <= 512;
-            kernels.extend(staged.into_iter().find(|kernel| kernel.fits(element, device)).filter(is_sensible));
+/// Drops the kernels that no shape would choose, since each one costs every call a little time.
+fn prune(tuning: &mut Tuning, device: &Device) {
+    const SIDES: [usize; 9] = [4, 16, 32, 64, 250, 1000, 2000, 4000, 8000];
+    let selector = Selector::new(tuning, device);
+    for (&element, entries) in &mut tuning.kernels {
+        let mut chosen = HashSet::new();
+        for [m, n] in SIDES.into_iter().flat_map(|m| SIDES.map(|n| [m, n])).filter(|[m, n]| m >= n) {
+            for (k, batch) in [(64, 1), (32, 10_000), (512, 1), (512, 30), (4000, 1), (100_000, 1)] {
+                let problem = Problem { element, size: [m, n, k], batch, share: 1.0, unaligned: [false; 2] };
+                chosen.insert(selector.choose(&problem, |_| true).kernel);
+                chosen.insert(selector.choose(&problem, |kernel| !kernel.splits()).kernel);
+            }
         }
+        let is_chosen = |kernel: Kernel| chosen.contains(&kernel) || chosen.contains(&kernel.mirrored());
+        entries.retain(|entry| entry.speed.is_none() || is_chosen(entry.kernel));
     }
-    kernels
+}
+
+#[derive(Default)]
+struct Search {
+    proposed: HashSet<Trial>,
+    waiting: VecDeque<Trial>,
+    winners: BTreeMap<ElementType, Vec<Entry>>,
+}
+
+impl Search {
+    /// Queues the trials that are new and that the device can run.
+    fn propose(&mut self, device: &Device, trials: impl Iterator<Item = Trial>) {
+        let fitting = trials.filter(|trial| trial.kernel.fits(trial.element, device) && is_sensible(trial));
+        self.waiting.extend(fitting.filter(|trial| self.proposed.insert(*trial)));
+    }
+
+    /// Whether an entry takes the lead among those with its core and size of tile.
+    fn admit(&mut self, element: ElementType, entry: Entry) -> bool {
+        let class = |kernel: Kernel| (mem::discriminant(&kernel.core), kernel.tile[0], kernel.tile[1]);
+        // A kernel is also chosen for products that cannot crowd the device, so both figures count.
+        let merit = |entry: &Entry| entry.speed.map_or(0.0, |speed| speed.crowded.powi(4) * speed.alone);
+        let winners = self.winners.entry(element).or_default();
+        match winners.iter_mut().find(|winner| class(winner.kernel) == class(entry.kernel)) {
+            Some(winner) if merit(winner) >= merit(&entry) => return false,
+            Some(winner) => *winner = entry,
+            None => winners.push(entry),
+        }
+        true
+    }
+}
+
+/// A first guess for each type, core and size of tile.
+fn seeds(device: &Device) -> Vec<Trial> {
+    const TILES: [[u32; 2]; 8] = [[128, 128], [256, 128], [128, 64], [64, 64], [64, 32], [32, 32], [64, 16], [128, 8]];
+    let subgroup_size = if device.vendor() == "AMD" { 64 } else { 32 };
+    let units = [(16, 4), (16, 1), (8, 1)].map(|(fragment, slot)| MatrixUnits { fragment, subgroup_size, slot });
+    let mut trials = Vec::new();
+    for ([m, n], element) in TILES.into_iter().flat_map(|tile| ELEMENTS.map(|element| (tile, element))) {
+        let lanes = element.working().lanes();
+        let mut kernels = Vec::new();
+        if device.is_software() {
+            // A CPU has caches in place of workgroup memory, and is quickest when its lanes share their columns.
+            let part = [(m / 16).max(lanes), (n / 4).max(lanes)];
+            kernels.push(Kernel::fma([8 * part[0], part[1], 1], part, 0));
+        } else {
+            let least = if m * n >= 128 * 128 { 8 } else { lanes.max(m.min(n) / 16) };
+            kernels.push(Kernel::fma([m, n, 8], [least.max(m / 16), least], 2));
+            // Splitting pays only where both factors are used many times.
+            let cores = units.into_iter().flat_map(|units| [Core::Matrix(units), Core::Split(units)]);
+            for core in cores.filter(|core| m >= 128 && n >= 64 || matches!(core, Core::Matrix(_))) {
+                let part = [m, n].map(|side| (side / 2).clamp(16, 64).min(side));
+                kernels.push(Kernel { core, ..Kernel::fma([m, n, 32], part, 1) });
+            }
+        }
+        trials.extend(kernels.into_iter().map(|kernel| Trial::timed(element, kernel)));
+    }
+    trials
+}
+
+/// Whether its sums can stay in registers. f16 needs no FMA kernels, since it uses those of f32.
+fn is_sensible(&Trial { kernel, element, .. }: &Trial) -> bool {
+    let sum_bytes = kernel.tile[0] * kernel.tile[1] * element.working().bytes();
+    sum_bytes <= 512 * kernel.invocations() && (element != F16 || kernel.core != Core::Fma)
+}
+
+/// The kernels with the same tile that differ in one choice.
+fn neighbours(kernel: Kernel) -> impl Iterator<Item = Kernel> {
+    let Kernel { tile: [m, n, k], part: [part_m, part_n], stages, lags, .. } = kernel;
+    let parts =
+        [[2 * part_m, part_n], [part_m / 2, part_n], [part_m, 2 * part_n], [part_m, part_n / 2], [part_n, part_m]];
+    let others = [2 * k, k / 2].map(|k| Kernel { tile: [m, n, k], ..kernel }).into_iter();
+    let others = others.chain([Kernel { lags: !lags, ..kernel }, Kernel { stages: 3 - stages, ..kernel }]);
+    others.chain(parts.map(|part| Kernel { part, ..kernel })).filter(move |_| stages > 0)
 }

@@ -90,7 +90,7 @@ pub(crate) struct Selector {
     slice_bytes: u64,
     /// Its kernels need no proof on first use.
     pub is_proven: bool,
-    /// An FMA kernel gets an aligned copy of a factor whose elements it uses this many times.
+    /// A kernel gets an aligned copy of a factor whose elements it uses this many times.
     pub copy_from_reuse: usize,
     /// For each element type, the listed kernels, then the one to use when none of them may be.
     kernels: [(Vec<Rated>, Rated); ElementType::ALL.len()],
@@ -118,7 +118,7 @@ impl Selector {
             bandwidth: tuning.bandwidth_of(device),
             slice_bytes: device.capabilities().window_bytes(),
             is_proven: tuning.is_proven && tuning.was_measured_on(device),
-            copy_from_reuse: if device.is_software() { 256 } else { 2048 },
+            copy_from_reuse: if device.is_software() { 256 } else { 3000 },
             kernels,
         }
     }
@@ -144,17 +144,14 @@ impl Selector {
             let nanoseconds = self.predict(problem, kernel, speed, tiles, slices);
             Choice { kernel: *kernel, slices, nanoseconds }
         };
-        if kernel.trial >= 1024 {
-            return choice(k.div_ceil(slice_depth(k, kernel.trial as usize / 1024)));
-        }
         // The slices' sums may take as much memory as the operands, and one binding.
         let bytes = |elements: usize, element: ElementType| elements as u64 * u64::from(element.bytes());
         let room = bytes((m + n) * k + m * n, problem.element).min(self.slice_bytes / problem.batch as u64);
         let most = (k / SLICE_GRAIN).min((room / bytes(m * n, problem.element.working())) as usize);
-        if most < 2 || tiles >= 4 * self.compute_units {
+        if most < 2 || tiles >= 8 * self.compute_units {
             return choice(1);
         }
-        let filling = [1, 2, 4, 8].map(|crowd| (crowd * self.compute_units / tiles).clamp(1, most));
+        let filling = [1, 2, 4, 8, 16].map(|crowd| (crowd * self.compute_units / tiles).clamp(1, most));
         filling.into_iter().map(|slices| choice(k.div_ceil(slice_depth(k, slices)))).fold(choice(1), quicker)
     }
 
@@ -189,7 +186,7 @@ fn quicker(first: Choice, second: Choice) -> Choice {
 
 /// What splitting adds to a product whose factors take `reading` nanoseconds to read: they move three times.
 pub(super) fn splitting_nanoseconds(reading: f32) -> f32 {
-    SPLIT_DISPATCHES * DISPATCH_NS + 3.3 * reading
+    SPLIT_DISPATCHES * DISPATCH_NS + 3.5 * reading
 }
 
 /// The depth of each slice but the last.
