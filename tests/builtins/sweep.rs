@@ -59,32 +59,50 @@ impl Sweep {
 
 /// The bits of each sweep's results, from one kernel.
 pub fn evaluate(queue: &Queue, options: &str, sweeps: &[Sweep]) -> Vec<Vec<u64>> {
+    /// The most inputs of each sweep in one launch.
+    const BATCH: usize = 1 << 16;
+    let program = queue.context().program(&source(sweeps)).options(options).build();
+    let kernel = program.unwrap_or_else(|error| panic!("{error}")).kernel("sweep").unwrap();
+    let longest = sweeps.iter().map(|sweep| sweep.inputs.len()).max().unwrap();
+    let mut results = vec![Vec::new(); sweeps.len()];
+    for first in (0..longest).step_by(BATCH) {
+        let count = BATCH.min(longest - first);
+        let mut inputs = Vec::new();
+        for sweep in sweeps {
+            let end = inputs.len() + count;
+            inputs
+                .extend_from_slice(&sweep.inputs[first.min(sweep.inputs.len())..sweep.inputs.len().min(first + count)]);
+            inputs.resize(end, [0; 3]);
+        }
+        let outputs = queue.context().buffer::<u64>(inputs.len()).unwrap();
+        queue.launch(&kernel, count, (&queue.upload(inputs.as_flattened()).unwrap(), &outputs)).unwrap();
+        for ((results, sweep), outputs) in
+            results.iter_mut().zip(sweeps).zip(queue.read(&outputs).unwrap().chunks(count))
+        {
+            results.extend_from_slice(outputs);
+            results.truncate(sweep.inputs.len());
+        }
+    }
+    results
+}
+
+/// A kernel in which each work-item evaluates every sweep once.
+fn source(sweeps: &[Sweep]) -> String {
     let mut source = String::from(
         "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
          kernel void sweep(global const ulong *in, global ulong *out) {
              uint i = get_global_id(0);\n",
     );
-    let mut start = 0;
     for sweep in sweeps {
-        let (count, result) = (sweep.inputs.len(), sweep.result.name());
-        writeln!(source, "if (i < {count}) {{ typedef {} T; T t; int n;", sweep.operands[0].name()).unwrap();
+        writeln!(source, "{{ typedef {} T; T t; int n;", sweep.operands[0].name()).unwrap();
         for (position, (name, ty)) in ["x", "y", "z"].into_iter().zip(sweep.operands).enumerate() {
             let (ty, bits) = (ty.name(), ty.unsigned().name());
-            writeln!(source, "{ty} {name} = as_{ty}(({bits})in[3 * ({start} + i) + {position}]);").unwrap();
+            writeln!(source, "{ty} {name} = as_{ty}(({bits})in[3 * i + {position}]);").unwrap();
         }
-        let bits = sweep.result.unsigned().name();
-        writeln!(source, "out[{start} + i] = as_{bits}(({result})({})); }}", sweep.expression).unwrap();
-        start += count;
+        let (result, bits) = (sweep.result.name(), sweep.result.unsigned().name());
+        writeln!(source, "out[i] = as_{bits}(({result})({})); i += get_global_size(0); }}", sweep.expression).unwrap();
     }
-    source += "}";
-
-    let program = queue.context().program(&source).options(options).build().unwrap_or_else(|error| panic!("{error}"));
-    let inputs: Vec<u64> = sweeps.iter().flat_map(|sweep| sweep.inputs.as_flattened()).copied().collect();
-    let (inputs, outputs) = (queue.upload(&inputs).unwrap(), queue.context().buffer::<u64>(start).unwrap());
-    let items = sweeps.iter().map(|sweep| sweep.inputs.len()).max().unwrap();
-    queue.launch(&program.kernel("sweep").unwrap(), items, (&inputs, &outputs)).unwrap();
-    let mut outputs = queue.read(&outputs).unwrap().into_iter();
-    sweeps.iter().map(|sweep| outputs.by_ref().take(sweep.inputs.len()).collect()).collect()
+    source + "}"
 }
 
 /// Sweeps whose results must have exactly the expected bits.

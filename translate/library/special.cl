@@ -38,7 +38,7 @@ static Pair stirling(T a) {
     return pair_sum(pair_sum(leading, (Pair)(-a, 0)), ordered_sum(LOG_SQRT_2PI.x, series));
 }
 
-// gamma a / gamma(1 + t), where t = a - rint(a) and 1/2 < a < STIRLING_FROM. Each factor is exact.
+// gamma a / gamma(1 + t), where t = a - rint(a) and a < STIRLING_FROM. Each factor is exact.
 static T falling_product(T a) {
     T product = 1, whole = rint(a);
 #pragma unroll
@@ -48,8 +48,9 @@ static T falling_product(T a) {
     return product;
 }
 
-// 1 / gamma(1 + t) - 1, for |t| <= 1/2.
-static T inverse_gamma_excess(T t) {
+// 1 / gamma(1 + t) - 1, where t is x itself up to 1/2, and then |x| - rint |x|.
+static T inverse_gamma_excess(T x) {
+    T t = fabs(x) <= 0.5f ? x : keep(fabs(x) - rint(fabs(x)));
     return keep(t * polynomial(t, GAMMA_SERIES));
 }
 
@@ -67,26 +68,24 @@ T ROUTINE(tgamma)(T x) {
     if (isnan(x) || is_pole(x)) {
         return is_zero(x) ? copysign((T)INFINITY, x) : (T)NAN;
     }
-    if (a <= 0.5f) {
-        return 1 / mad(x, inverse_gamma_excess(x), x);
-    }
-    T reflected = signbit(x) ? reflection(a) : 1;
+    bool reflect = signbit(x) && a > 0.5f;
+    T reflected = reflect ? reflection(a) : 1;
     if (a < STIRLING_FROM) {
-        T above = falling_product(a), below = keep(1 + inverse_gamma_excess(keep(a - rint(a))));
-        return signbit(x) ? reflected * below / above : below == 1 ? above : above / below;
+        T excess = inverse_gamma_excess(x), above = falling_product(a);
+        T below = a <= 0.5f ? mad(x, excess, x) : keep(1 + excess);
+        return below == 1 && !reflect ? above : (reflect ? reflected * below : above) / (reflect ? above : below);
     }
     Pair logarithm = stirling(min(a, (T)256));
     // Next to a pole the reflection is large, so 1 / gamma a is scaled to keep it from underflowing first.
-    T power = ROUTINE(exp_scaled)(negate_if(logarithm.x, signbit(x)), negate_if(logarithm.y, signbit(x)), 32 * signbit(x));
-    return signbit(x) ? keep(power * reflected) * 0x1p-32f : power;
+    T power = ROUTINE(exp_scaled)(negate_if(logarithm.x, reflect), negate_if(logarithm.y, reflect), 32 * reflect);
+    return reflect ? keep(power * reflected) * 0x1p-32f : power;
 }
 
 // log gamma a, for a finite a > 1/2. The zeros at 1 and 2 keep their relative accuracy.
-static T log_gamma(T a) {
+static T log_gamma(T a, T excess) {
     if (a >= STIRLING_FROM) {
         return a > power_of_two(FRACTION_BITS + 4) ? a * keep(log(a) - 1) : stirling(a).x;
     }
-    T excess = inverse_gamma_excess(keep(a - rint(a)));
     return log1p(keep(keep(falling_product(a) - 1) - excess) / (1 + excess));
 }
 
@@ -98,9 +97,10 @@ Pair ROUTINE(lgamma_r)(T x) {
     }
     // gamma x is gamma(1 + x) / x near zero, and the reflection over gamma |x| further left.
     bool small = a <= 0.5f, reflect = signbit(x) && !small;
-    T factor = small ? mad(x, inverse_gamma_excess(x), x) : reflect ? reflection(a) : 1;
+    T excess = inverse_gamma_excess(x);
+    T factor = small ? mad(x, excess, x) : reflect ? reflection(a) : 1;
     T logarithm = log(fabs(factor));
-    T value = small ? -logarithm : logarithm + negate_if(log_gamma(a), reflect);
+    T value = small ? -logarithm : logarithm + negate_if(log_gamma(a, excess), reflect);
     return (Pair)(value, copysign((T)1, factor));
 }
 
