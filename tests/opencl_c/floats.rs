@@ -10,7 +10,8 @@ use crate::{kernel, minimal_queue, queue};
 fn evaluate<T: bytemuck::Pod>(queue: &Queue, preamble: &str, inputs: [T; 4], expressions: &[&str]) -> Vec<T> {
     let ty = if size_of::<T>() == 4 { "float" } else { "double" };
     let mut source = format!("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef {ty} T;\n{preamble}\n");
-    source += "kernel void evaluate(global const T *in, global T *out, int one) {\n T a = in[0], b = in[1], c = in[2], d = in[3];\n";
+    source += "kernel void evaluate(global const T *in, global T *out, int one) {\n";
+    source += "T a = in[0], b = in[1], c = in[2], d = in[3];\n";
     for (position, expression) in expressions.iter().enumerate() {
         let _ = writeln!(source, "out[{position}] = {expression};");
     }

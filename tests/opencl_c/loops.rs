@@ -54,8 +54,13 @@ fn guarded_loops_run_to_their_own_end() {
 #[test]
 fn batches_of_iterations_stop_where_the_loop_would() {
     let source = "
-        #define COUNT(T, at) { uint sum = 0; for (T i = (T)first; i < (T)end; i += step) { if (i == (T)stop) break; sum = sum * 3 + i; } out[at] = sum; }
-        kernel void count(global uint *out, int first, int end, int step, int stop) { COUNT(int, 0) COUNT(uint, 1) COUNT(long, 2) }";
+        #define COUNT(T, at) \\
+            for (T i = first; i < (T)end; i += step) { if (i == (T)stop) break; sums[at] = sums[at] * 3 + i; } \\
+            out[at] = sums[at];
+        kernel void count(global uint *out, int first, int end, int step, int stop) {
+            uint sums[3] = {0};
+            COUNT(int, 0) COUNT(uint, 1) COUNT(long, 2)
+        }";
     let queue = queue();
     let (count, out) = (kernel(&queue, source), queue.context().buffer::<u32>(3).unwrap());
     let (least, most) = (i32::MIN, i32::MAX);

@@ -122,7 +122,8 @@ fn structs_arrive_by_value_and_tables_hold_pointers() {
         constant short *constant tables[] = {primes, squares + 1};
         kernel void look_up(Settings settings, global long *out) {
             size_t id = get_global_id(0);
-            out[id] = settings.large + settings.small * settings.middle + (long)settings.weights[id] + tables[id & 1][id];
+            out[id] = settings.large + settings.small * settings.middle + (long)settings.weights[id];
+            out[id] += tables[id & 1][id];
         }";
     let weights = [100.0f32, 200.0, 300.0].map(f32::to_bits);
     let settings = [1000 << 16 | 0xFE, weights[0], weights[1], weights[2], 0, 1];
@@ -163,7 +164,8 @@ fn local_memory_starts_as_zeros() {
             partly[id / 2] = 1;
             if (id < limit) conditional[id] = 1;
             barrier(CLK_LOCAL_MEM_FENCE);
-            out[0] = whole[15 - id], out[1] = partly[id], out[2] = conditional[id], out[3] = given[id], out[4] = large[1999 - id];
+            out[0] = whole[15 - id], out[1] = partly[id], out[2] = conditional[id];
+            out[3] = given[id], out[4] = large[1999 - id];
             barrier(CLK_LOCAL_MEM_FENCE);
             whole[id] = partly[id] = conditional[id] = given[id] = large[1999 - id] = -1;
         }";

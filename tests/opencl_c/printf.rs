@@ -34,7 +34,8 @@ fn conversions_are_c_s() {
             printf("%hhd %hu %ld %lx %c|%-3c|\n", 255 * one, 65537, -5000000000L * one, ~0UL, 'a' + one, 'z');
             printf("%f %.2e %g %8.3f %a %F %*d\n", 1.5f * one, 12345.678, 1e-5f, -0.25f, 1.0f, INFINITY, 4, one);
             printf("%s|%.2s|%6s|é\n", one ? "yes" : "no", "cut", "right");
-            printf("%v4hld %2.1v2hlf %#v2hhx %v2ld\n", (int4)(1, -2, 3, 4) * one, (float2)(0.5f, 2), (uchar2)(250, 1), (long2)(-1, 2));
+            printf("%v4hld %2.1v2hlf ", (int4)(1, -2, 3, 4) * one, (float2)(0.5f, 2));
+            printf("%#v2hhx %v2ld\n", (uchar2)(250, 1), (long2)(-1, 2));
             if (printf("no arguments") == 0) printf(" ok");
         }"#;
     let expected = "-1|   42|7   |00a|0XFF|010|+1|%\n-1 1 -5000000000 ffffffffffffffff b|z  |\n\

@@ -75,10 +75,8 @@ fn expected(reference: &pocl::Pocl, seeds: Range<u64>) -> Vec<u8> {
     for (position, seed) in seeds.clone().enumerate() {
         let [input, first, second, sums] = [0, 1, 2, 3].map(|buffer| (position * BUFFERS + buffer) * BUFFER_BYTES);
         let (second, scalar) = (if is_aliased(seed) { first } else { second }, scalar_argument(seed));
-        let _ = writeln!(
-            source,
-            " k{seed}(m + {input}, m + {first}, m + {second}, m + {sums}, (local uchar *)shared, {scalar}UL, id, id % {GROUP});"
-        );
+        let buffers = format!("m + {input}, m + {first}, m + {second}, m + {sums}");
+        let _ = writeln!(source, " k{seed}({buffers}, (local uchar *)shared, {scalar}UL, id, id % {GROUP});");
     }
     let mut memory: Vec<u8> = seeds.flat_map(initial_memory).collect();
     reference.run(&(source + "}\n"), c"batch", [ITEMS, GROUP], &mut memory);

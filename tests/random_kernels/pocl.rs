@@ -16,7 +16,8 @@ const COPY_HOST_POINTER: u64 = 1 << 5;
 /// Calls a function of the library, with the types of its parameters and result written out.
 macro_rules! call {
     ($library:expr, $name:ident($($argument:expr => $ty:ty),*) -> $result:ty) => {
-        $library.get::<unsafe extern "system" fn($($ty),*) -> $result>(stringify!($name).as_bytes()).unwrap()($($argument),*)
+        $library.get::<unsafe extern "system" fn($($ty),*) -> $result>(stringify!($name).as_bytes())
+            .unwrap()($($argument),*)
     };
 }
 
@@ -33,7 +34,9 @@ impl Pocl {
         unsafe {
             let library = Library::new("libOpenCL.so.1").expect(ADVICE);
             let (mut platforms, mut count) = ([null_mut(); 16], 0);
-            call!(library, clGetPlatformIDs(16 => u32, platforms.as_mut_ptr() => *mut Handle, &mut count => *mut u32) -> i32);
+            call!(library, clGetPlatformIDs(
+                16 => u32, platforms.as_mut_ptr() => *mut Handle, &mut count => *mut u32
+            ) -> i32);
             let is_pocl = |&platform: &Handle| {
                 let mut name = [0; 256];
                 call!(library, clGetPlatformInfo(

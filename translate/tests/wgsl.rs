@@ -76,7 +76,9 @@ fn neighbouring_accesses_become_one() {
 
 #[test]
 fn a_buffer_that_is_only_read_gets_a_wide_and_a_narrow_view() {
-    let source = "kernel void both(global const float *in, global float4 *out, int i) { *out = ((global float4 *)in)[i] * in[i]; }";
+    let source = "kernel void both(global const float *in, global float4 *out, int i) {
+        *out = ((global float4 *)in)[i] * in[i];
+    }";
     assert_prints(source, &["read> in_0: array<vec4<f32>>", "read> in_1: array<f32>"], &[]);
 }
 
@@ -167,7 +169,8 @@ fn any_name_is_safe_and_is_kept() {
 fn constants_that_wgsl_rejects_are_no_error_in_code_that_never_runs() {
     let source = "kernel void k(global int *out, global float *real, int never) {
         int zero = 0, small[2] = {never, 2};
-        if (never) { out[0] = never / zero + 1 % zero + (never << 40) + small[never] + small[5]; real[0] = *real / zero + 1e30f * 1e30f; }
+        if (never) { out[0] = never / zero + 1 % zero + (never << 40) + small[never] + small[5]; }
+        if (never) { real[0] = *real / zero + 1e30f * 1e30f; }
     }";
     assert_prints(source, &[], &["/ 0"]);
 }

@@ -1,9 +1,9 @@
 //! Keeps float arithmetic in the source's order, and fuses products into sums.
 //!
 //! WGSL lets drivers reassociate and assume that numbers are finite, and they do: `(x + c) - c` becomes `x`, and
-//! `x * 0` becomes 0. So wherever a sum feeds a sum, or a product a product, the intermediate is hidden; and so are zeros,
-//! infinities and NaNs. Hiding is usually free, since a multiply-add costs what either half does: `s + t` becomes
-//! `s * 1 + t` and `a * b` becomes `a * b + -0`, with a 1 and a -0 that the driver cannot see.
+//! `x * 0` becomes 0. So wherever a sum feeds a sum, or a product a product, the intermediate is hidden; and so are
+//! zeros, infinities and NaNs. Hiding is usually free, since a multiply-add costs what either half does: `s + t`
+//! becomes `s * 1 + t` and `a * b` becomes `a * b + -0`, with a 1 and a -0 that the driver cannot see.
 
 use rustc_hash::FxHashMap;
 

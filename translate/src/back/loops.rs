@@ -44,9 +44,11 @@ fn progress(function: &Function, construct: &Construct, arrays: &[Array]) -> Pro
     let (ConstructKind::Loop { parameters, unroll, .. }, body) = (&construct.kind, &construct.regions[0]) else {
         return Progress::Safe;
     };
-    let synchronises = body.statements.iter().any(|statement| {
-        matches!(statement, Statement::Action(action)
-            if matches!(action.effect, Effect::Barrier { .. } | Effect::Update(..) | Effect::Read { volatile: true, .. }))
+    let synchronises = body.statements.iter().any(|statement| match statement {
+        Statement::Action(Action { effect, .. }) => {
+            matches!(effect, Effect::Barrier { .. } | Effect::Update(..) | Effect::Read { volatile: true, .. })
+        }
+        _ => false,
     });
     if synchronises || *unroll == Unroll::Batched || Trips::of(function, construct).is_some() {
         return Progress::Safe;

@@ -7,6 +7,9 @@ use super::flow::{Flow, Lattice};
 use crate::diagnostics::Diagnostic;
 use crate::ir::{Action, Effect, Function, Op, RootId, Statement, Type, Value};
 
+const FOREIGN: &str = "this pointer comes from global memory, an argument's bytes or a plain integer, so the buffer \
+                       that it points into is unknown; pass an index instead";
+
 /// A piece of memory that the WGSL declares as one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Object {
@@ -74,10 +77,10 @@ pub(super) fn provenance(
     }
     let mut refusal = None;
     function.body.walk_actions(|action| {
-        if matches!(action.effect, Effect::Load(_) | Effect::Store(_) | Effect::Atomic(_)) && flow[action.operands[0]].foreign {
-            let message = "this pointer comes from global memory, an argument's bytes or a plain integer, so the buffer \
-                           that it points into is unknown; pass an index instead";
-            refusal.get_or_insert(Diagnostic::error(action.span, message));
+        if matches!(action.effect, Effect::Load(_) | Effect::Store(_) | Effect::Atomic(_))
+            && flow[action.operands[0]].foreign
+        {
+            refusal.get_or_insert(Diagnostic::error(action.span, FOREIGN));
         }
     });
     refusal.map_or(Ok(flow), Err)

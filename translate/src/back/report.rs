@@ -1,7 +1,8 @@
 //! What a kernel tells the host: `printf` output and faults. Both ends of the format are here.
 //!
 //! Word 0 of the report counts the words of records that were asked for, and word 1 is set by a fault. After the header
-//! come the records: the number of a `printf`, then its arguments, one or two words each. A number of 0 ends them early.
+//! come the records: the number of a `printf`, then its arguments, one or two words each. A number of 0 ends them
+//! early.
 
 use std::sync::Arc;
 

@@ -100,7 +100,8 @@ impl Pass for Specialiser<'_> {
     fn prologue(&mut self, rewriter: &mut Rewriter) {
         let old = rewriter.old;
         for (address, root) in old.addresses() {
-            if matches!(old.root(root), &Root::Argument(index) if self.variant.arguments[index as usize] == ArgumentShape::Null)
+            if let &Root::Argument(index) = old.root(root)
+                && self.variant.arguments[index as usize] == ArgumentShape::Null
             {
                 let null = rewriter.new.constant(Type::Pointer, 0);
                 rewriter.set(address, null);

@@ -1,7 +1,7 @@
 //! Clears local memory, which may hold another program's data, unless the kernel is seen to write it before reading it.
 //!
-//! The local size is known, so an index that depends on local ids alone is simply computed for every work-item. An element
-//! counts as written once all the work-items have come through a barrier after storing to such indices.
+//! The local size is known, so an index that depends on local ids alone is simply computed for every work-item. An
+//! element counts as written once all the work-items have come through a barrier after storing to such indices.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;

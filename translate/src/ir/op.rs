@@ -174,8 +174,8 @@ pub(crate) enum Op {
     Native(&'static str),
     /// A function of the prelude, and its result. `I32`, `I64` and `F64` stand for `u32`, `U64` and `F64` there.
     Prelude(&'static str, Type),
-    /// The `F16` whose bits are the low half of an `I32`, and the reverse, which clears the high half. The back end uses
-    /// these once `I16` is gone.
+    /// The `F16` whose bits are the low half of an `I32`, and the reverse, which clears the high half. The back end
+    /// uses these once `I16` is gone.
     HalfFromBits,
     HalfToBits,
     /// An `I32` that WGSL provides. The back end turns queries into these.

@@ -1,7 +1,7 @@
 //! Algebraic identities, applied as each operation is built. Every rule gives the same value for all operands.
 //!
-//! Constants stand last in commutative operations, and move outward in sums and addresses, so that neighbouring accesses
-//! differ by a constant only. Truncations move inward, which makes 64-bit index arithmetic 32-bit.
+//! Constants stand last in commutative operations, and move outward in sums and addresses, so that neighbouring
+//! accesses differ by a constant only. Truncations move inward, which makes 64-bit index arithmetic 32-bit.
 
 use super::{Builder, Definition, Facts, Op, Type, Value, float_bits, float_value};
 

@@ -1,7 +1,7 @@
 //! Settles the alignment of each access, and merges neighbouring stores that fill an aligned piece of memory.
 //!
-//! This puts vectors back together, and turns four byte stores into one word store, which then needs no atomics. A store
-//! only ever moves later, past nothing that could tell.
+//! This puts vectors back together, and turns four byte stores into one word store, which then needs no atomics. A
+//! store only ever moves later, past nothing that could tell.
 
 use rustc_hash::FxHashMap;
 

@@ -1,8 +1,8 @@
 //! Pointers as integers: a tag that names the object, and an offset in it.
 //!
-//! The offset counts *units*, the largest power of two that all of the pointer's steps are multiples of, so `x[i]` needs
-//! no arithmetic at all. It is exact modulo 2^32, whatever it passes through on the way to an address in range. As 64
-//! bits, a pointer is `tag * 2^32 + bytes`, where `bytes` may be a little below zero.
+//! The offset counts *units*, the largest power of two that all of the pointer's steps are multiples of, so `x[i]`
+//! needs no arithmetic at all. It is exact modulo 2^32, whatever it passes through on the way to an address in range.
+//! As 64 bits, a pointer is `tag * 2^32 + bytes`, where `bytes` may be a little below zero.
 
 use std::collections::BTreeMap;
 

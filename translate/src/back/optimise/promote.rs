@@ -117,7 +117,8 @@ struct Promoter<'a> {
 }
 
 impl<'a> Promoter<'a> {
-    /// Makes the cells of a root from its sorted accesses. Overlapping accesses of different extents share integer cells.
+    /// Makes the cells of a root from its sorted accesses. Overlapping accesses of different extents share integer
+    /// cells.
     fn cut(&mut self, root: RootId, mut accesses: &[(i64, Type)]) {
         let Root::Private { name, .. } = self.function.root(root) else { return };
         while let Some(&(start, first)) = accesses.first() {

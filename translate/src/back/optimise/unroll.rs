@@ -1,6 +1,7 @@
 //! Unrolls loops whose iterations can be counted, where that frees an array from memory or the source asks for it.
 //!
-//! WGSL has no way to ask the driver. Inner loops go first, so that the size of an outer one is known when it is judged.
+//! WGSL has no way to ask the driver. Inner loops go first, so that the size of an outer one is known when it is
+//! judged.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

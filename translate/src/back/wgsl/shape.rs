@@ -1,7 +1,8 @@
-//! Reshapes control flow so that WGSL, which can only break out of the innermost loop, says most of it with plain `if`s.
+//! Reshapes control flow so that WGSL, which can only break out of the innermost loop, says most of it with plain
+//! `if`s.
 //!
-//! A jump costs nothing if falling off the end of its region gets there too. These rewrites make that so for most jumps,
-//! and keep long chains of `else if` from nesting deeper than WGSL allows.
+//! A jump costs nothing if falling off the end of its region gets there too. These rewrites make that so for most
+//! jumps, and keep long chains of `else if` from nesting deeper than WGSL allows.
 
 use rustc_hash::FxHashMap;
 
