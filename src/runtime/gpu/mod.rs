@@ -58,6 +58,7 @@ impl Gpu {
             });
         }
         let gpu = Arc::new(Self {
+            worker: Arc::new(Worker::new(&device)),
             device,
             queue,
             raw,
@@ -69,7 +70,6 @@ impl Gpu {
             staging: Default::default(),
             bind_groups: Arc::default(),
             pipelines: Cache::default(),
-            worker: Arc::default(),
         });
         gpu.spawn_worker()?;
         Ok(gpu)

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::Gpu;
 use crate::runtime::command::Aftermath;
-use crate::runtime::exit;
+use crate::runtime::{Device, exit};
 
 const SHORTEST_TICK: Duration = Duration::from_micros(100);
 const LONGEST_TICK: Duration = Duration::from_millis(2);
@@ -19,12 +19,11 @@ const LONGEST_TICK: Duration = Duration::from_millis(2);
 const MOST_TICKS_PENDING: u32 = 6;
 const SLEEP_AFTER: Duration = Duration::from_millis(50);
 const RELEASE_AFTER: Duration = Duration::from_secs(5);
-/// How long the process's exit waits for a device.
-const EXIT_PATIENCE: Duration = Duration::from_secs(10);
 
-#[derive(Default)]
 pub(in crate::runtime) struct Worker {
     thread: OnceLock<JoinHandle<()>>,
+    /// How long the process's exit waits for work in flight.
+    exit_patience: Duration,
     asleep: AtomicBool,
     halting: AtomicBool,
     /// The device once the process has begun to exit, when it is too late to close it.
@@ -32,6 +31,13 @@ pub(in crate::runtime) struct Worker {
 }
 
 impl Worker {
+    pub fn new(device: &Device) -> Self {
+        // A GPU's driver ends a dead process's work, but a software device would run on into its own destructors.
+        let exit_patience = Duration::from_secs(if device.is_software() { 600 } else { 10 });
+        let (thread, asleep, halting, halted) = Default::default();
+        Self { thread, exit_patience, asleep, halting, halted }
+    }
+
     pub fn wake(&self) {
         if self.asleep.load(SeqCst) {
             self.thread.get().inspect(|handle| handle.thread().unpark());
@@ -57,7 +63,7 @@ impl Worker {
             return;
         };
         handle.thread().unpark();
-        let deadline = Instant::now() + EXIT_PATIENCE;
+        let deadline = Instant::now() + self.exit_patience;
         while !handle.is_finished() && Instant::now() < deadline {
             thread::sleep(SHORTEST_TICK);
         }
@@ -86,7 +92,7 @@ impl Worker {
         }
         // Reads in flight are not delivered, since the memory that they were meant for may be gone.
         if !gpu.timeline.is_empty() {
-            let _ = gpu.poll(None, Some(EXIT_PATIENCE));
+            let _ = gpu.poll(None, Some(self.exit_patience));
         }
         self.halted.get_or_init(|| gpu);
     }
