@@ -111,7 +111,9 @@ fn check<'a>(queue: &Queue, label: &str, ty: Scalar, count: usize, functions: im
     let functions: Vec<_> = functions.into_iter().collect();
     let flushes = flushes(queue, ty);
     let sweeps: Vec<_> = functions.iter().map(|function| sweep(function, ty, flushes, count)).collect();
-    let results = sweeps.chunks(if ty == F64 { 4 } else { 8 }).flat_map(|sweeps| evaluate(queue, "", sweeps));
+    // A driver's time to compile emulated doubles grows much faster than their number.
+    let per_kernel = if ty == F64 && !queue.device().capabilities().f64 { 1 } else { 6 };
+    let results = sweeps.chunks(per_kernel).flat_map(|sweeps| evaluate(queue, "", sweeps));
     let mut failures = String::new();
     for ((function, sweep), results) in functions.iter().zip(&sweeps).zip(results) {
         let errors = sweep
