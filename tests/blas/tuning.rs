@@ -52,6 +52,7 @@ fn each_main_loop_reads_each_layout() {
         Kernel { lags: true, ..Kernel::fma([8, 16, 4], [1, 2], 1) },
         [0, 3].into_iter(),
     );
+    check_kernel::<f64>(&queue, Kernel::fma([16, 2, 4], [2, 2], 0), 0..1);
     // With no matrix units this kernel does not fit, and must give way to one that does.
     let units = matrix_units(queue.device()).unwrap_or(MatrixUnits { fragment: 16, subgroup_size: 32, slot: 1 });
     let kernel = Kernel {

@@ -1,6 +1,6 @@
 {# C = alpha A Bᵀ + beta C, one tile of C to a workgroup. A is m by k and B is n by k, so one text serves both factors.
 
-   The main loop's file defines how operands move and multiply:
+   The main loop's file defines how operands move and multiply (with no stages, just start and multiply_next):
      start(subgroup)             finds this invocation's part of the tile, and sets its cursors at tile.k_begin
      fetch_edge(k) -> Step       reads the step at depth k, with zeros from tile.k_end on
      fetch(advance) -> Step      reads the step at the cursors, and moves them that much deeper
@@ -79,8 +79,17 @@ fn locate(group: vec3<u32>) {
 {% include "level3/cooperative.wgsl" if units else "level3/fma.wgsl" %}
 
 {% if stages == 0 %}
+// A CPU's driver saves and restores every sum in each turn of a loop, so a turn does several depths.
 fn accumulate() {
-    for (var k = tile.k_begin; k < tile.k_end; k++) {
+    var k = tile.k_begin;
+{% if tile[2] > 1 %}
+    for (; k + TILE_K <= tile.k_end; k += TILE_K) {
+{% for _ in range(tile[2]) %}
+        multiply_next();
+{% endfor %}
+    }
+{% endif %}
+    for (; k < tile.k_end; k++) {
         multiply_next();
     }
 }

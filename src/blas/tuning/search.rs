@@ -161,7 +161,7 @@ fn seeds(device: &Device) -> Vec<Trial> {
         if device.is_software() {
             // A CPU has caches in place of workgroup memory, and is quickest when its lanes share their columns.
             let part = [(m / 16).max(lanes), (n / 4).max(lanes)];
-            kernels.push(Kernel::fma([8 * part[0], part[1], 1], part, 0));
+            kernels.push(Kernel::fma([8 * part[0], part[1], 4], part, 0));
         } else {
             let least = if m * n >= 128 * 128 { 8 } else { lanes.max(m.min(n) / 16) };
             kernels.push(Kernel::fma([m, n, 8], [least.max(m / 16), least], 2));
