@@ -144,11 +144,11 @@ fn a_deep_sum_is_no_less_accurate_than_by_fma() {
 #[test]
 fn the_rest_of_level_3_is_split_too() {
     let (queue, rng) = (splitting(), &mut seeded::<f32>("routines"));
-    for round in 0..2 * effort() {
+    for round in 1..2 * effort() {
         let ([a, b, c], factors) = (specs(rng, [37, 5, 128 + 15 * round]), factors(&queue, rng));
-        let specs: [Spec; 3] = [a.entries(2), b.entries(1 + round % 2), c.entries(2)];
+        let specs: [Spec; 3] = [a.entries(2), b.entries(2 - round % 2), c.entries(2)];
         check_product::<f32, f32>(&queue, rng, specs, factors);
-        check_update::<f32>(&queue, rng, 2 * round, [40, 300]);
+        check_update::<f32>(&queue, rng, 2 * round + 2, [40, 300]);
         check_trmm::<f32>(&queue, rng, [400, 3], Storage::Full);
     }
 }

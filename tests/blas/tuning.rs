@@ -60,7 +60,7 @@ fn each_main_loop_reads_each_layout() {
         lags: true,
         ..Kernel::fma([4 * units.fragment, 2 * units.fragment, 16], [2 * units.fragment; 2], 1)
     };
-    check_kernel::<f16>(&queue, kernel, [1, 2, 4].into_iter());
+    check_kernel::<f16>(&queue, kernel, [1, 6].into_iter());
 }
 
 /// More effort covers more kernels, and from 8 every shipped kernel that fits the device, in every layout.

@@ -9,6 +9,7 @@
 alias Sum = coop_mat{{ size }}x{{ size }}<f32, C>;
 alias a_Fragment = coop_mat{{ size }}x{{ size }}<{{ input }}, A>;
 alias b_Fragment = coop_mat{{ size }}x{{ size }}<{{ input }}, B>;
+alias Slot = {{ input if units.slot == 1 else "vec4<" ~ input ~ ">" }};
 
 const PACK = {{ lanes }}u;
 const SLOT = {{ units.slot }}u;
@@ -26,7 +27,7 @@ var<workgroup> slab_sums: array<f32, SLAB_M * SLAB_N>;
 {% set x = f.name %}
 const {{ x }}_STAGE = {{ f.stage.len }}u * PACK / SLOT;
 const {{ x }}_PITCH = {{ f.stage.pitch }}u * PACK / SLOT;
-var<workgroup> {{ x }}_staged: array<{{ input if units.slot == 1 else "vec4<" ~ input ~ ">" }}, {{ stages }}u * {{ x }}_STAGE>;
+var<workgroup> {{ x }}_staged: array<Slot, {{ stages }}u * {{ x }}_STAGE>;
 // The first row of the tile in this subgroup's first fragment.
 var<private> {{ x }}_place: u32;
 {% for n in range(f.moves) %}
@@ -94,7 +95,8 @@ fn {{ x }}_stash(n: u32, stage: u32, bits: vec4<u32>) {
 // This subgroup's nth fragment, from a stored column on.
 fn {{ x }}_fragment(stage: u32, n: u32, column: u32) -> {{ x }}_Fragment {
     let row = {{ x }}_place + n * {{ f.parts * size }}u;
-    let place = {% if f.along_k %}row * {{ x }}_PITCH + column / SLOT{% else %}column * {{ x }}_PITCH + row / SLOT{% endif %};
+{% set line, along = ["row", "column"] if f.along_k else ["column", "row"] %}
+    let place = {{ line }} * {{ x }}_PITCH + {{ along }} / SLOT;
 {% set load = "coopLoadT" if f.along_k == (x == "a") else "coopLoad" %}
     return {{ load }}<{{ x }}_Fragment>(&{{ x }}_staged[stage * {{ x }}_STAGE + place], {{ x }}_PITCH);
 }
@@ -171,7 +173,8 @@ fn deposit(slab: u32) {
 {% for slab_index in range(slabs_down * across) %}
         {{ "default" if loop.last else "case " ~ slab_index ~ "u" }} {
 {% for n in range(fragments) %}
-            coopStore(sum{{ slab_index % slabs_down * fragments + n }}_{{ slab_index // slabs_down }}, &slab_sums[first + {{ n * parts[0] * size }}u], SLAB_M);
+{% set i, j = slab_index % slabs_down * fragments + n, slab_index // slabs_down %}
+            coopStore(sum{{ i }}_{{ j }}, &slab_sums[first + {{ n * parts[0] * size }}u], SLAB_M);
 {% endfor %}
         }
 {% endfor %}
@@ -180,8 +183,10 @@ fn deposit(slab: u32) {
 
 fn slab_at(place: u32, lane: u32, i: u32, j: u32) -> Value {
 {% if splits %}
-    let a_bits = a_largest[args.a_largest_offset / 4u + tile.entry * args.a_largest_stride + min(i + lane, args.m - 1u)];
-    let b_bits = b_largest[args.b_largest_offset / 4u + tile.entry * args.b_largest_stride + min(j, args.n - 1u)];
+    let a_first = args.a_largest_offset / 4u + tile.entry * args.a_largest_stride;
+    let b_first = args.b_largest_offset / 4u + tile.entry * args.b_largest_stride;
+    let a_bits = a_largest[a_first + min(i + lane, args.m - 1u)];
+    let b_bits = b_largest[b_first + min(j, args.n - 1u)];
     return slab_sums[place + lane] * (unscaling(a_bits) * unscaling(b_bits));
 {% else %}
     return slab_sums[place + lane];

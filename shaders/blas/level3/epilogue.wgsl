@@ -57,7 +57,8 @@ fn c_stored(index: u32) -> Value {
 {% for n in range(count) %}
 {% for lane in lanes %}
 {% set old = type.lane("old" ~ n, lane) if c.packs else "old" ~ n %}
-        value{{ n }}_{{ lane }} = mul_add(beta, as_held(i{{ n }}, j{{ n }}, c_seen({{ old }})), value{{ n }}_{{ lane }});
+{% set value = "value" ~ n ~ "_" ~ lane %}
+        {{ value }} = mul_add(beta, as_held(i{{ n }}, j{{ n }}, c_seen({{ old }})), {{ value }});
 {% endfor %}
 {% endfor %}
     }

@@ -24,7 +24,11 @@ fn to_slot(values: Pack) -> Slot {
 }
 
 {% macro slot_value(slot, lane, is_complex) -%}
-    {% if is_complex %}Value({{ slot }}[2 * {{ lane }}], {{ slot }}[2 * {{ lane }} + 1]){% else %}{{ slot }}[{{ lane }}]{% endif %}
+    {% if is_complex -%}
+        Value({{ slot }}[2 * {{ lane }}], {{ slot }}[2 * {{ lane }} + 1])
+    {%- else -%}
+        {{ slot }}[{{ lane }}]
+    {%- endif %}
 {%- endmacro %}
 fn to_pack(slot: Slot) -> Pack {
     return Pack({% for lane in lanes %}{{ slot_value("slot", lane, type.is_complex) }}, {% endfor %});
@@ -50,7 +54,8 @@ fn {{ x }}_turn(n: u32) -> vec2<u32> {
     // Neighbouring invocations follow the order of memory.
     let first = invocation{% if f.stage.packs < invocations %} % {{ f.stage.packs }}u{% endif %};
     let moved = n * INVOCATIONS;
-    return vec2(first % {{ run }}u + moved % {{ run }}u, first / {{ run }}u + moved / {{ run }}u){{ ".yx" if f.along_k }};
+    const RUN = {{ run }}u;
+    return vec2(first % RUN + moved % RUN, first / RUN + moved / RUN){{ ".yx" if f.along_k }};
 {% endif %}
 }
 

@@ -1,4 +1,4 @@
-{# C = alpha A Bᵀ + beta C, one tile of C to a workgroup. A is m by k and B is n by k, so one text serves both factors.
+{# C = alpha A Bᵀ + beta C, one tile of C to a workgroup. A is m by k and B is n by k, so the factors are alike.
 
    The main loop's file defines how operands move and multiply (with no stages, just start and multiply_next):
      start(subgroup)             finds this invocation's part of the tile, and sets its cursors at tile.k_begin
@@ -68,7 +68,8 @@ fn locate(group: vec3<u32>) {
     const GRAIN = {{ grain }};
 {% for f in factors %}
     begin = max(begin, (i32(tile.{{ f.name }}_row) + i32(args.{{ f.name }}_first_diagonal_used)) & -GRAIN);
-    end = min(end, (i32(tile.{{ f.name }}_row) + {{ f.tile }} + i32(args.{{ f.name }}_last_diagonal_used) + GRAIN - 1) & -GRAIN);
+    let {{ f.name }}_end = i32(tile.{{ f.name }}_row) + {{ f.tile }} + i32(args.{{ f.name }}_last_diagonal_used);
+    end = min(end, ({{ f.name }}_end + GRAIN - 1) & -GRAIN);
 {% endfor %}
     begin = min(begin, i32(args.k));
 {% endif %}

@@ -75,7 +75,11 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) i
 {% for half in ["high", "low"] %}
 {% set before = loop.index0 * run // 8 %}
 {% for n in range(run // 8) %}
-        halves[pack + {{ before + n }}u * args.m] = vec4({% for pair in range(4 * n, 4 * n + 4) %}half_pair_bits({{ half }}{{ pair }}.x, {{ half }}{{ pair }}.y), {% endfor %});
+        halves[pack + {{ before + n }}u * args.m] = vec4(
+{% for pair in range(4 * n, 4 * n + 4) %}
+            half_pair_bits({{ half }}{{ pair }}.x, {{ half }}{{ pair }}.y),
+{% endfor %}
+        );
 {% endfor %}
 {% endfor %}
     }

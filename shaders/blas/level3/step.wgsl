@@ -9,7 +9,13 @@ struct Step {
 }
 
 fn fetch_edge(k: u32) -> Step {
-    return Step({% for f in factors %}{% for n in range(f.moves) %}{{ f.name }}_read_edge({{ n }}u, k), {% endfor %}{% endfor %});
+    return Step(
+{% for f in factors %}
+{% for n in range(f.moves) %}
+        {{ f.name }}_read_edge({{ n }}u, k),
+{% endfor %}
+{% endfor %}
+    );
 }
 
 fn fetch(advance: u32) -> Step {
