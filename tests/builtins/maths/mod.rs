@@ -248,7 +248,9 @@ fn results_that_programs_expect_to_be_whole_are() {
         ("atan2pi(x, y)", [f64::INFINITY, f64::NEG_INFINITY], 0.75),
     ];
     let mut exact = Exact::default();
-    for ty in [F32, F64] {
+    // In emulated doubles, lavapipe would take minutes to compile these.
+    let types: &[Scalar] = if NATIVE.device().capabilities().f64 { &[F32, F64] } else { &[F32] };
+    for &ty in types {
         for (expression, [x, y], value) in whole {
             exact.add(expression, ([ty; 3], ty), &[[ty.near(x), ty.near(y), 0]], |_| Some(ty.near(value)));
         }
