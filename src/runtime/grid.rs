@@ -77,6 +77,7 @@ pub(super) struct GroupRules {
 }
 
 /// A checked grid with its local size settled.
+#[cfg_attr(not(feature = "opencl-c"), expect(dead_code, reason = "WGSL kernels need only part of it"))]
 pub(super) struct Shape {
     pub dimensions: u32,
     pub global: [u32; 3],

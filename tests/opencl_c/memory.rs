@@ -24,6 +24,19 @@ fn narrow_stores_leave_their_neighbours_alone() {
 }
 
 #[test]
+fn swapped_bytes_are_stored_as_shorts() {
+    let source = "
+        kernel void swap(global ushort *to, global ushort *from) {
+            int id = get_global_id(0);
+            to[id] = (from[id] & 0x00FF) << 8 | (from[id] & 0xFF00) >> 8;
+        }";
+    let (queue, shorts) = (queue(), [0u16, 0xFFFF, 0xAABB, 0x1234, 0x0FF0, 1, 0x8000, 0xB00A]);
+    let [to, from] = [(); 2].map(|()| queue.upload(&shorts).unwrap());
+    queue.launch(&kernel(&queue, source), shorts.len(), (&to, &from)).unwrap();
+    assert_eq!(queue.read(&to).unwrap(), shorts.map(u16::swap_bytes));
+}
+
+#[test]
 fn runs_of_bytes_land_at_any_offset_and_stride() {
     const ITEMS: usize = 45;
     let queue = queue();

@@ -12,6 +12,7 @@ use crate::diagnostics::Diagnostic;
 use crate::ir::{
     Action, ArrayId, Atomic, Construct, ConstructKind, Effect, Function, Jump, Region, Statement, Type, Value,
 };
+use crate::layout::Word;
 
 /// WGSL allows 127 nested braces, but lavapipe silently goes wrong at 80.
 const MAX_DEPTH: usize = 72;
@@ -319,6 +320,12 @@ impl<'a, 'm> Body<'a, 'm> {
     fn lanes(&mut self, array: ArrayId, values: &[String]) -> String {
         let (lane, converts) = (self.scope.lane(array), self.converts(array));
         match values {
+            // NVIDIA's driver narrows the arithmetic behind a `u16` to 16 bits, and then gets a swap of bytes wrong.
+            // It cannot narrow through a right shift by an unknown count.
+            _ if self.scope.arrays[array.0].lane == Type::I16 => {
+                let zero = self.scope.word(Word::Zero);
+                values.iter().map(|value| format!("{lane}(({}) >> {zero})", bare(value))).collect::<Vec<_>>().join(", ")
+            }
             [value] if !converts => bare(value).to_owned(),
             _ if !converts => values.join(", "),
             _ => values.iter().map(|value| format!("{lane}({})", bare(value))).collect::<Vec<_>>().join(", "),
