@@ -112,6 +112,23 @@ fn a_deep_product_is_not_cut_short_or_rounded_on_the_way() -> Result<()> {
     Ok(())
 }
 
+/// A small, deep product is summed in slices, whose diagonals are not real until alpha has multiplied them.
+#[test]
+fn a_hermitian_update_in_slices_keeps_the_imaginary_parts_of_its_sums() -> Result<()> {
+    let many_units = blas::Tuning::load(concat!(env!("CARGO_MANIFEST_DIR"), "/src/blas/tuning/data/h100.json"))?;
+    for queue in [queue(), many_units.apply(&queue())] {
+        let (n, k) = (3, 4000);
+        let [a, b] = [Complex::new(1.0f32, 2.0), Complex::new(3.0, 0.0)].map(|value| queue.upload(&vec![value; n * k]));
+        let (a, b, c) = (a?, b?, queue.context().buffer(n * n)?);
+        let [a, b] = [&a, &b].map(|factor| Matrix::row_major(factor, n, k));
+        blas::her2k(&queue, Complex::new(1.0, 1.0), a?, b?, 0.0, Matrix::row_major(&c, n, n)?.lower())?;
+        // Each term is (1 + i)(3 + 6i) and its conjugate.
+        let lower = [1.0, 0.0, 0.0, 1.0, 1.0, 0.0, 1.0, 1.0, 1.0];
+        assert_eq!(queue.read(&c)?, lower.map(|stored| Complex::new(stored * -6.0 * k as f32, 0.0)));
+    }
+    Ok(())
+}
+
 #[test]
 fn factors_may_run_backwards_or_repeat() -> Result<()> {
     let queue = queue();

@@ -7,6 +7,7 @@ use super::dispatch::{Extras, Readiness};
 use super::product::{Dimension, Product, middle};
 use super::split;
 use crate::blas::level1::map;
+use crate::blas::structure::{Diagonal, Structure};
 use crate::blas::tuning::{Choice, Core, Kernel, Problem, Settings};
 use crate::blas::view::{Axis, Factor, View};
 use crate::blas::{ElementType, Shape, level2};
@@ -112,7 +113,7 @@ impl<'q> Planner<'q> {
             return Ok(None);
         }
         let region = keep.insert(self.scratch(Purpose::Totals, working, c.rows.len * c.columns.len * c.batch.len)?);
-        let c = View { structure: c.structure, ..View::dense(region, working, c.shape(), c.batch.len) };
+        let c = sums_for(&c, region, c.batch.len);
         Ok(Some(Product { alpha: Factor::ONE, beta: Factor::ZERO, c, ..*product }))
     }
 
@@ -173,7 +174,7 @@ impl<'q> Planner<'q> {
         if slices > 1 {
             let (working, entries) = (problem.element.working(), problem.batch * slices);
             sums = self.scratch(Purpose::Slices, working, m * n * entries)?;
-            let c = View { structure: product.c.structure, ..View::dense(&sums, working, Shape(m, n), entries) };
+            let c = sums_for(&product.c, &sums, entries);
             piece = Product { alpha: Factor::ONE, beta: Factor::ZERO, c, ..piece };
         }
         let extras = Extras::of(&product, slices);
@@ -216,6 +217,13 @@ impl<'q> Planner<'q> {
             slot => Ok(slot.insert(self.plan.scratch(bytes)?).clone()),
         }
     }
+}
+
+/// A view of sums that are still to be multiplied by alpha, with `c`'s shape and triangle. Their diagonal is complex
+/// even where `c`'s is real, since a complex alpha turns its imaginary part into a real one.
+fn sums_for<'a>(c: &View, region: &'a Region, entries: usize) -> View<'a> {
+    let structure = Structure { diagonal: Diagonal::Stored, ..c.structure };
+    View { structure, ..View::dense(region, c.element.working(), c.shape(), entries) }
 }
 
 fn problem(product: &Product) -> Problem {
