@@ -6,7 +6,8 @@
    Value: zero one add sub mul mul_add(a, b, c) div neg conj conj_if is_zero scale(Real, Value) from_real real_part
           imaginary_part magnitude (|re| + |im|) add_square (|a|^2 + sum)
           choose(if_false, if_true, condition) weigh(factor, a) combine
-   Pack:  array<Value, LANES>, the elements in 16 bytes of an operand whose type is `element`
+   LANES: the elements in a pack, which is 16 bytes of an operand whose type is `element`. A pack's array has no alias,
+          since naga writes an aliased array and a plain one as different SPIR-V types
 
    Cores use these and never an operator, so they need not know which type they have. Conditions are joined with
    & and |, since && and || become branches, which keep loads from overlapping. #}
@@ -19,7 +20,6 @@ enable f16;
 {% endfor %}
 
 const LANES = {{ type.lanes }}u;
-alias Pack = array<Value, LANES>;
 
 fn zero() -> Value { return from_real(real_zero()); }
 fn one() -> Value { return from_real(real_one()); }

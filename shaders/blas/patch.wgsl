@@ -53,7 +53,7 @@
 {% for c in range(columns) %}
 {% if form.packs %}
     if {{ joined(a, "&", 0, rows, c) }} {
-        let pack = Pack({% for r in range(rows) %}new_{{ a }}_{{ r }}_{{ c }}, {% endfor %});
+        let pack = array<Value, LANES>({% for r in range(rows) %}new_{{ a }}_{{ r }}_{{ c }}, {% endfor %});
         {{ a }}_store_pack({{ a }}_index(entry, i0, j{{ c }}), pack);
     } else {
 {% endif %}

@@ -15,7 +15,7 @@ var<workgroup> staged: array<Slot, {{ workgroup_bytes // 16 }}>;
 {% for i in range(part[0]) %}var<private> sum{{ i }}_{{ j }}: Value; {% endfor +%}
 {% endfor %}
 
-fn to_slot(values: Pack) -> Slot {
+fn to_slot(values: array<Value, LANES>) -> Slot {
 {% if type.is_complex %}
     return Slot({% for lane in lanes %}values[{{ lane }}].re, values[{{ lane }}].im, {% endfor %});
 {% else %}
@@ -30,8 +30,8 @@ fn to_slot(values: Pack) -> Slot {
         {{ slot }}[{{ lane }}]
     {%- endif %}
 {%- endmacro %}
-fn to_pack(slot: Slot) -> Pack {
-    return Pack({% for lane in lanes %}{{ slot_value("slot", lane, type.is_complex) }}, {% endfor %});
+fn to_pack(slot: Slot) -> array<Value, LANES> {
+    return array<Value, LANES>({% for lane in lanes %}{{ slot_value("slot", lane, type.is_complex) }}, {% endfor %});
 }
 
 {% for f in factors %}
@@ -40,9 +40,9 @@ fn to_pack(slot: Slot) -> Pack {
 var<private> {{ x }}_place: u32;
 
 // Where a pack is: one index among the packs in memory, or one for each element.
-alias {{ x }}_Cursor = {{ "u32" if f.form.packs else "array<u32, LANES>" }};
+{% set cursor = "u32" if f.form.packs else "array<u32, LANES>" %}
 {% for n in range(f.moves) %}
-var<private> {{ x }}_cursor{{ n }}: {{ x }}_Cursor;
+var<private> {{ x }}_cursor{{ n }}: {{ cursor }};
 {% endfor %}
 
 // The pack of the tile, and the depth within a step, that this invocation reads in its nth turn.
@@ -59,42 +59,42 @@ fn {{ x }}_turn(n: u32) -> vec2<u32> {
 {% endif %}
 }
 
-fn {{ x }}_cursor(n: u32, step_k: u32) -> {{ x }}_Cursor {
+fn {{ x }}_cursor(n: u32, step_k: u32) -> {{ cursor }} {
     let row = tile.{{ x }}_row + {{ x }}_turn(n).x * LANES;
     let k = min(step_k + {{ x }}_turn(n).y, args.k - 1u);
     let last = args.{{ f.extent }} - 1u;
 {% if f.form.packs %}
     return {{ x }}_index(tile.entry, min(row, last / LANES * LANES), k) / LANES;
 {% else %}
-    return array({% for lane in lanes %}{{ x }}_index(tile.entry, min(row + {{ lane }}u, last), k), {% endfor %});
+    return {{ cursor }}({% for lane in lanes %}{{ x }}_index(tile.entry, min(row + {{ lane }}u, last), k), {% endfor %});
 {% endif %}
 }
 
-fn {{ x }}_advanced(cursor: {{ x }}_Cursor, depth: u32) -> {{ x }}_Cursor {
+fn {{ x }}_advanced(cursor: {{ cursor }}, depth: u32) -> {{ cursor }} {
 {% if f.form.packs %}
     return cursor + depth * u32(i32(args.{{ x }}_column_stride) >> countTrailingZeros(LANES));
 {% else %}
-    return array({% for lane in lanes %}cursor[{{ lane }}] + depth * args.{{ x }}_column_stride, {% endfor %});
+    return {{ cursor }}({% for lane in lanes %}cursor[{{ lane }}] + depth * args.{{ x }}_column_stride, {% endfor %});
 {% endif %}
 }
 
 {% if f.form.packs %}
-fn {{ x }}_read(cursor: {{ x }}_Cursor) -> vec4<u32> {
+fn {{ x }}_read(cursor: {{ cursor }}) -> vec4<u32> {
     return {{ x }}_packs[cursor];
 }
 {% elif f.form.element == element %}
-fn {{ x }}_read(cursor: {{ x }}_Cursor) -> vec4<u32> {
+fn {{ x }}_read(cursor: {{ cursor }}) -> vec4<u32> {
     return vec4({% for lane in lanes %}{{ x }}[cursor[{{ lane }}]], {% endfor %});
 }
 {% else %}
-fn {{ x }}_read(cursor: {{ x }}_Cursor) -> vec4<u32> {
-    let values = Pack({% for lane in lanes %}{{ x }}_load(cursor[{{ lane }}]), {% endfor %});
+fn {{ x }}_read(cursor: {{ cursor }}) -> vec4<u32> {
+    let values = array<Value, LANES>({% for lane in lanes %}{{ x }}_load(cursor[{{ lane }}]), {% endfor %});
     return {{ type.pack("values") }};
 }
 {% endif %}
 
-fn {{ x }}_values(bits: vec4<u32>) -> Pack {
-    return Pack({% for lane in lanes %}{{ x }}_seen({{ type.lane("bits", lane) }}), {% endfor %});
+fn {{ x }}_values(bits: vec4<u32>) -> array<Value, LANES> {
+    return array<Value, LANES>({% for lane in lanes %}{{ x }}_seen({{ type.lane("bits", lane) }}), {% endfor %});
 }
 {% endfor %}
 
@@ -185,7 +185,7 @@ fn deposit(slab: u32) {
 {% for n in range(packs) %}
 {% set i, j = (slab_index % down * packs + n) * type.lanes, slab_index // down * type.lanes + lane %}
 {% set place = lane * slab[0] // type.lanes + n * parts[0] %}
-            staged[first + {{ place }}u] = to_slot(Pack({% for row in lanes %}sum{{ i + row }}_{{ j }}, {% endfor %}));
+            staged[first + {{ place }}u] = to_slot(array<Value, LANES>({% for row in lanes %}sum{{ i + row }}_{{ j }}, {% endfor %}));
 {% endfor %}
 {% endfor %}
         }
