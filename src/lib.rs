@@ -28,4 +28,6 @@ mod manual {
     struct Runtime;
     #[doc = include_str!("../docs/blas.md")]
     struct Blas;
+    #[doc = include_str!("../docs/gemm.md")]
+    struct Gemm;
 }
