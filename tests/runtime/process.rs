@@ -154,17 +154,14 @@ fn running_out_of_memory_is_an_error_that_loses_nothing() {
     in_child(&[], || {
         let queue = Context::best().unwrap().queue();
         let kept = queue.upload(&[7u8]).unwrap();
-        if queue.device().is_software() {
-            // A software device's memory is the process's, which would otherwise be promised without end.
-            let limit = format!("--as={}", statm(0) + (1 << 30));
+        // A software device's memory is the process's. The limit leaves room for the host's own needs, but no buffer.
+        let limit_memory = |bytes: &str| {
+            let arguments = [format!("--pid={}", std::process::id()), format!("--as={bytes}:")];
             assert!(
-                Command::new("prlimit")
-                    .args(["--pid", &std::process::id().to_string(), &limit])
-                    .status()
-                    .unwrap()
-                    .success()
+                !queue.device().is_software() || Command::new("prlimit").args(arguments).status().unwrap().success()
             );
-        }
+        };
+        limit_memory(&(statm(0) + (240 << 20)).to_string());
         let mut hoard = Vec::new();
         let shortage = loop {
             match queue.context().buffer::<u8>(256 << 20) {
@@ -173,6 +170,7 @@ fn running_out_of_memory_is_an_error_that_loses_nothing() {
             }
         };
         drop(hoard);
+        limit_memory("unlimited");
         refused!(shortage, Error::OutOfMemory { .. }, "268435456 bytes");
         assert_eq!(queue.read(&kept).unwrap(), [7]);
         assert_eq!(queue.read(&queue.context().buffer::<u8>(256 << 20).unwrap().slice(..1).unwrap()).unwrap(), [0]);
