@@ -151,7 +151,8 @@ fn memory_threads_and_descriptors_level_off() {
 #[cfg(target_os = "linux")]
 #[test]
 fn running_out_of_memory_is_an_error_that_loses_nothing() {
-    in_child(&[], || {
+    // One arena, since making another briefly maps 128 MiB, which would raise a limit that is measured just then.
+    in_child(&[("MALLOC_ARENA_MAX", "1")], || {
         let queue = Context::best().unwrap().queue();
         let kept = queue.upload(&[7u8]).unwrap();
         // A software device's memory is the process's. The limit leaves room for the host's own needs, but no buffer.
@@ -161,7 +162,7 @@ fn running_out_of_memory_is_an_error_that_loses_nothing() {
                 !queue.device().is_software() || Command::new("prlimit").args(arguments).status().unwrap().success()
             );
         };
-        limit_memory(&(statm(0) + (240 << 20)).to_string());
+        limit_memory(&(statm(0) + (128 << 20)).to_string());
         let mut hoard = Vec::new();
         let shortage = loop {
             match queue.context().buffer::<u8>(256 << 20) {
