@@ -146,7 +146,7 @@ fn tune_saves_a_file_that_the_library_then_uses() {
 #[test]
 fn bench_checks_and_times_a_case_of_each_kind() {
     let folder = folder_with(&[]);
-    let cases = r"^sgemm.65x ^ctrsv.3 ^sdot.1024$ ^stencil ^(write|fill.image).256.B ^launch.256$ ^saxpy.256$";
+    let cases = r"^sgemm.65x ^ctrsv.3 ^sdot.1024$ ^stencil ^(write|fill.image).256.B among.1000.o ^saxpy.256$";
     let line = format!("bench --side rust --scale small --runs 1 --run-time 1 --jobs 0 --json {cases}");
     let records = wgcl(&folder, &line).json();
     let rows: Vec<_> = records.iter().filter_map(|record| record.get("row")).collect();
@@ -154,14 +154,48 @@ fn bench_checks_and_times_a_case_of_each_kind() {
     assert!(rows.iter().all(|row| row["cells"]["rust"]["error"].as_f64().is_some_and(|error| error < 1e-5)));
 }
 
-#[test]
-#[cfg(all(unix, target_arch = "x86_64"))]
-fn bench_passes_every_kind_of_scalar_to_the_c_library() {
+/// A folder that has wgcl's C library under the name `library`.
+#[cfg(unix)]
+fn folder_with_library(files: &[(&str, &[u8])]) -> TempDir {
     use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
     // Cargo puts the library beside the tests.
     let library = std::env::current_exe().unwrap().with_file_name(format!("{DLL_PREFIX}wgcl_opencl{DLL_SUFFIX}"));
-    let folder = folder_with(&[]);
+    let folder = folder_with(files);
     std::os::unix::fs::symlink(library, folder.path().join("library")).unwrap();
+    folder
+}
+
+/// The real clpeak takes a software device many minutes. This one names the platform that the loader gives it.
+#[test]
+#[cfg(target_os = "linux")]
+fn bench_runs_clpeak_on_the_c_library_and_reads_its_figures() {
+    use std::os::unix::fs::PermissionsExt;
+    let clpeak = r#"#!/bin/sh
+        echo "Platform: $(clinfo --list | sed -n 's/^Platform #0: //p')"
+        case "$*" in
+        '--platform 0 --device 0 --compute-sp') printf '  float   : 4.00\n  float2  : 8.00\n' ;;
+        *--compute-dp) echo '  No double precision support! Skipped' ;;
+        *) echo '  clCreateBuffer (-61)' ;;
+        esac"#;
+    let folder = folder_with_library(&[("clpeak", clpeak.as_bytes())]);
+    fs::set_permissions(folder.path().join("clpeak"), fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
+    let bench = |cases| {
+        let line = format!("bench --group clpeak --side c --library ./library --json {cases}");
+        wgcl_with(folder.path(), &[("PATH", &path)], &line)
+    };
+    let records = bench("sp.float2?$ double$").json();
+    let seconds = [1, 2, 3].map(|row| records[row]["row"]["cells"]["c"]["seconds"].as_f64());
+    assert_eq!(seconds, [Some(0.25), Some(0.125), None]);
+    let failed = bench("bandwidth.float$");
+    assert!(failed.output.contains("clCreateBuffer (-61)"), "{}", failed.output);
+    failed.fails(1, "1 of 1");
+}
+
+#[test]
+#[cfg(all(unix, target_arch = "x86_64"))]
+fn bench_passes_every_kind_of_scalar_to_the_c_library() {
+    let folder = folder_with_library(&[]);
     let cases = "^[sdcz]gemv ^zher2k ^csrot ^isamax ^launch.256$ ^read.rect";
     let records =
         wgcl(&folder, &format!("bench --side c --library ./library --runs 0 --size tiny --json {cases}")).json();
@@ -197,4 +231,32 @@ fn a_replay_merges_runs_and_shows_losses_and_failures() {
     assert!(table.contains("|gemm|Rust/OpenCL|2|2.00x|1|0.50x|<lost>|"), "{table}");
     let chart = fs::read_to_string(folder.path().join("chart.svg")).unwrap();
     assert!(chart.contains(r#"class="loss"><title>&lt;lost&gt;: 0.50x"#), "{chart}");
+}
+
+#[test]
+fn a_replay_gives_figures_that_cut_across_groups() {
+    let row = |group: &str, name: &str, seconds: f64| {
+        let cells = serde_json::json!({ "rust": { "seconds": seconds }, "cuda": { "seconds": 4 } });
+        let row = serde_json::json!({
+            "name": name, "group": group, "size": "large", "headline": false, "work": { "flops": 1 }, "cells": cells
+        });
+        serde_json::json!({ "row": row }).to_string()
+    };
+    let rows = [
+        row("gemm", "sgemm 4096x4096x4096 NN", 1.0),
+        row("gemm", "sgemm 4096x16x4096 NN", 100.0),
+        row("gemm", "dgemm 4096x4096x4096 NN", 3.0),
+        row("level3", "strsm 4096x4096 LLN", 2.0),
+        row("level3", "dtrsm 4096x4096 LLN", 24.0),
+        row("cached-call", "saxpy 256", 0.001),
+        row("cached-call", "sdot 256", 0.004),
+    ];
+    let table = wgcl(&folder_with(&[("run", rows.concat().as_bytes())]), "bench --replay run").text().replace(' ', "");
+    for line in [
+        "|largeSGEMM/cuBLAS|Rust|1|4.00x|4.00x|",
+        "|largetrsm/GEMM|Rust|2|0.25x|0.12x|dtrsm",
+        "|firstcallfromthediskcache|Rust|2|2.00ms|4.00ms|sdot256|",
+    ] {
+        assert!(table.contains(line), "{line} is not in {table}");
+    }
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::method::Trial;
+use super::method::{Method, Timing, Trial};
 use super::rig::{Rig, Side};
 
 pub struct Case {
@@ -24,6 +24,11 @@ pub struct Case {
 pub trait Workload: Send + Sync {
     /// Puts the data on one side's device, or fails with [`Unsupported`](super::rig::Unsupported).
     fn trial(&self, rig: &Rig, side: Side) -> Result<Box<dyn Trial>>;
+
+    /// Checks and times it on one side.
+    fn measure(&self, rig: &Rig, side: Side, method: Method) -> Result<Timing> {
+        method.measure(&mut *self.trial(rig, side)?)
+    }
 }
 
 /// A part of the suite.
@@ -46,6 +51,8 @@ pub enum Group {
     Kernels,
     /// CLBlast on wgcl's driver, beside CLBlast on the system's
     Clblast,
+    /// The program clpeak on both drivers; at the small scale it runs only if it is named
+    Clpeak,
     /// Transfers and launches
     Calls,
     /// The first call of a BLAS routine, with every cache cold
@@ -64,7 +71,7 @@ impl Group {
 
     /// Whether its peer on the system's OpenCL is CLBlast, and not the same source on another driver.
     pub fn races_clblast(self) -> bool {
-        !matches!(self, Self::Kernels | Self::Clblast | Self::Calls | Self::FirstLaunch)
+        !matches!(self, Self::Kernels | Self::Clblast | Self::Clpeak | Self::Calls | Self::FirstLaunch)
     }
 
     /// Whether it times first calls, which takes a new process.
@@ -94,6 +101,8 @@ impl Size {
 #[serde(rename_all = "kebab-case")]
 pub enum Work {
     Flops(f64),
+    /// On integers.
+    Operations(f64),
     Bytes(f64),
     Unstated,
 }

@@ -38,19 +38,19 @@ pub struct Method {
     pub run_milliseconds: u64,
 }
 
-/// The time of a call whose result was right.
+/// The time of a call whose result was not found wrong.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Timing {
     pub seconds: f64,
-    /// The 2-norm of the errors at the sampled entries, over that of the entries.
-    pub error: f64,
+    /// The 2-norm of the errors at the sampled entries, over that of the entries. Only clpeak's is unknown.
+    pub error: Option<f64>,
 }
 
 impl Method {
     pub fn measure(&self, trial: &mut dyn Trial) -> Result<Timing> {
         trial.finish()?;
         let first = batch(trial, 1)?;
-        let error = trial.check()?;
+        let error = Some(trial.check()?);
         let mut times: Vec<f64> = Vec::new();
         while times.len() < self.runs {
             trial.reset()?;
@@ -151,7 +151,7 @@ mod tests {
             assert_eq!(wrong.calls, 1);
         }
         let mut right = Counting { calls: 0, result: 5.0 };
-        assert_eq!(method.measure(&mut right).unwrap().error, 0.25);
+        assert_eq!(method.measure(&mut right).unwrap().error, Some(0.25));
         assert!(right.calls >= 3);
     }
 }

@@ -1,10 +1,11 @@
 //! `wgcl bench`: times wgcl beside its peers, in one process and on the same data.
 //!
-//! A [`Case`] is a row and a [`Side`] is a column. No time is reported for a result that was not checked, and a failure
-//! costs only its own cell.
+//! A [`Case`] is a row and a [`Side`] is a column. A result is checked before its time counts, except by clpeak, which
+//! is a program of its own. A failure costs only its own cell.
 
 mod blas;
 mod case;
+mod clpeak;
 mod driver;
 mod first_call;
 mod kernels;
@@ -29,7 +30,7 @@ use wgcl::Device;
 
 use self::case::{Case, Group, Scale, Size};
 use self::first_call::FirstCalls;
-use self::method::{Method, Trial};
+use self::method::Method;
 use self::process::Twin;
 use self::report::{Cell, Record, Report, Row, Setup};
 use self::rig::{Rig, Side, Unsupported};
@@ -77,6 +78,9 @@ pub struct Arguments {
     /// Prints the names of the cases and runs nothing
     #[arg(long)]
     list: bool,
+    /// Compiles the cases' kernels into the caches on disk, and times nothing
+    #[arg(long, conflicts_with_all = ["list", "replay", "runs", "output", "chart"])]
+    compile_only: bool,
     /// Runs nothing, and reports the rows that --output saved; a later file's row replaces an earlier one's
     #[arg(long, value_name = "FILE", conflicts_with = "list")]
     replay: Vec<PathBuf>,
@@ -99,6 +103,10 @@ impl Arguments {
     fn cases(&self, scale: Scale, seed: u32) -> Vec<Case> {
         let mut cases = blas::cases(scale, self.random_shapes(), seed.into());
         cases.extend([solvers::cases(scale), kernels::cases(scale), transfers::cases(scale)].into_iter().flatten());
+        // clpeak chooses its own sizes, which take a software device many minutes.
+        if scale == Scale::Full || self.group.contains(&Group::Clpeak) {
+            cases.extend(clpeak::cases());
+        }
         let mut names = BTreeSet::new();
         cases.retain(|case| names.insert((case.group, case.name.clone())));
         cases.retain(|case| self.selects(&case.name, case.group, case.size, case.headline));
@@ -142,6 +150,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if runs > 0 && threads > 0 {
         warm_up::warm_up(&mut rig, twin, here, &sides, threads)?;
     }
+    if arguments.compile_only {
+        return Ok(());
+    }
     let warm = start.elapsed();
     let progress = Progress::new("timing", here.len() + cold.chunk_by(|a, b| a.group == b.group).count());
     for case in here {
@@ -162,7 +173,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 /// One cell of the table, unless the side does not have the case.
 fn measure(rig: &mut Rig, case: &Case, side: Side, method: Method) -> Option<Cell> {
-    match attempt(rig, case, side, |trial| method.measure(trial)) {
+    match attempt(|| case.workload.measure(rig, side, method)) {
         Ok(timing) => Some(Cell::Timed(timing)),
         Err(error) if error.is::<Unsupported>() => None,
         Err(error) => {
@@ -172,10 +183,9 @@ fn measure(rig: &mut Rig, case: &Case, side: Side, method: Method) -> Option<Cel
     }
 }
 
-/// Sets a case up on a side and hands it to `action`. A panic is one more way to fail.
-fn attempt<T>(rig: &Rig, case: &Case, side: Side, action: impl FnOnce(&mut dyn Trial) -> Result<T>) -> Result<T> {
-    let run = AssertUnwindSafe(|| action(&mut *case.workload.trial(rig, side)?));
-    catch_unwind(run).unwrap_or_else(|_| Err(anyhow!("it panicked")))
+/// Runs `action`, for which a panic is one more way to fail.
+fn attempt<T>(action: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(action)).unwrap_or_else(|_| Err(anyhow!("it panicked")))
 }
 
 fn replay(arguments: &Arguments) -> Result<()> {

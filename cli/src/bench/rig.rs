@@ -1,6 +1,7 @@
 //! The sides that a case runs on, all on the same hardware. A side that cannot be opened is left out, with its reason.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -139,6 +140,11 @@ impl Rig {
     pub fn opencl(&self, side: Side) -> Result<OpenCl> {
         let driver = if side == Side::C { self.c.as_ref().map(|c| &c.1) } else { self.opencl.as_ref() };
         Ok(driver.ok_or(Unsupported)?.clone())
+    }
+
+    /// The name by which wgcl's C library was loaded.
+    pub fn library_name(&self) -> Result<&OsStr> {
+        Ok(self.c.as_ref().ok_or(Unsupported)?.0.name())
     }
 
     pub fn clblas(&self) -> Result<OpenClBlas> {

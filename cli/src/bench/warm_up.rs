@@ -59,13 +59,19 @@ fn on_threads(rig: &Rig, calls: Vec<(&Case, Side)>, threads: usize) {
             scope.spawn(|| {
                 while let Some((case, side)) = take() {
                     progress.step(&case.name);
-                    super::attempt(rig, case, side, |trial| trial.call().and_then(|()| trial.finish())).ok();
+                    super::attempt(|| call_once(rig, case, side)).ok();
                     lock().free_bytes += needs(case);
                     freed.notify_all();
                 }
             });
         }
     });
+}
+
+fn call_once(rig: &Rig, case: &Case, side: Side) -> Result<()> {
+    let mut trial = case.workload.trial(rig, side)?;
+    trial.call()?;
+    trial.finish()
 }
 
 /// The smallest calls come last, and within a size Rust's, whose shaders the C library then finds in the driver's cache.
@@ -77,9 +83,10 @@ fn wgcl_calls<'a>(cases: &'a [Case], sides: &[Side]) -> Vec<(&'a Case, Side)> {
 }
 
 /// An OpenCL driver compiles a source once for all sizes, so the smallest will do. Another process would not draw the
-/// same random shapes, and transfers compile nothing.
+/// same random shapes, clpeak compiles for itself, and transfers compile nothing.
 fn one_for_each_source(cases: &[Case]) -> Vec<&Case> {
-    let mut cases: Vec<_> = cases.iter().filter(|case| !matches!(case.group, Group::Random | Group::Calls)).collect();
+    let gains = |case: &&Case| !matches!(case.group, Group::Random | Group::Clpeak | Group::Calls);
+    let mut cases: Vec<_> = cases.iter().filter(gains).collect();
     cases.sort_by_key(|case| case.size);
     let mut sources = HashSet::new();
     cases.retain(|case| sources.insert(case.name.split(' ').next()));

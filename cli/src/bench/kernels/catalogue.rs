@@ -65,7 +65,7 @@ impl Job {
     ) -> Self {
         let work = Work::Bytes(memory.iter().map(|memory| memory.bytes as f64).sum());
         let output = Output { buffer: memory.len() - 1, lane, expected: Box::new(expected) };
-        Self { name, source: source.into(), memory, launches, output, work, reads_back: false }
+        Self { name, source: source.into(), memory, launches, output, work, reads_back: false, bystanders: 0 }
     }
 }
 
@@ -97,17 +97,20 @@ pub fn kernels(scale: Scale) -> [Job; 15] {
     ]
 }
 
-pub fn launches(scale: Scale) -> [(Job, Size); 3] {
+pub fn launches(scale: Scale) -> [(Job, Size); 5] {
     let job = |name: String, len: usize| {
         let launch = launch("increment", &[len], &[], &[Buffer(0), Float(0.5)]);
         let program = (name, include_str!("increment.cl"));
         let job = Job::new(program, vec![floats(len)], vec![launch], Lane::F32, |at| (real(at) + 0.5, 0.0));
         Job { work: Work::Bytes(8.0 * len as f64), ..job }
     };
+    let among = |bystanders| Job { bystanders, ..job(format!("launch 256 among {bystanders} others"), 256) };
     let large = scale.pick(1 << 26, 1 << 20);
     [
         (job("launch 256".into(), 256), Size::Tiny),
         (Job { reads_back: true, ..job("launch 256, wait and read".into(), 256) }, Size::Tiny),
+        (among(1000), Size::Tiny),
+        (among(10_000), Size::Tiny),
         (job(format!("launch {large}"), large), Size::Large),
     ]
 }

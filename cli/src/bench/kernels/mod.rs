@@ -24,6 +24,8 @@ struct Job {
     work: Work,
     /// Each call waits for its first result.
     reads_back: bool,
+    /// How many other kernels, each with buffers of its own, have been launched once and are still alive.
+    bystanders: usize,
 }
 
 /// A buffer or an image that holds `pattern` over and over.
@@ -78,7 +80,8 @@ fn case(job: Job, group: Group, size: Size) -> Case {
         name: job.name.clone(),
         group,
         size,
-        headline: size == Size::Tiny || (group == Group::Kernels && job.name.starts_with("matmul")),
+        headline: (size == Size::Tiny && job.bystanders == 0)
+            || (group == Group::Kernels && job.name.starts_with("matmul")),
         work: if group == Group::FirstLaunch { Work::Unstated } else { job.work },
         footprint: job.memory.iter().map(|memory| memory.bytes).sum(),
         workload: Box::new(Arc::new(job)),
@@ -102,6 +105,7 @@ struct KernelTrial<D: Driver> {
     output: D::Buffer,
     /// Empty until the first call, whose time includes the build.
     launches: Vec<Call>,
+    bystanders: Vec<Call>,
 }
 
 impl<D: Driver> KernelTrial<D> {
@@ -117,17 +121,30 @@ impl<D: Driver> KernelTrial<D> {
             });
         }
         let output = buffers.swap_remove(job.output.buffer);
-        Ok(Box::new(Self { driver, job, memory, output, launches: Vec::new() }))
+        Ok(Box::new(Self { driver, job, memory, output, launches: Vec::new(), bystanders: Vec::new() }))
+    }
+
+    fn build(&mut self) -> Result<()> {
+        let (driver, job) = (&self.driver, &self.job);
+        let program = driver.build(&job.source)?;
+        for launch in &job.launches {
+            self.launches.push(driver.launch(&program, launch.with_memory(|&at| self.memory[at].clone()))?);
+        }
+        for _ in 0..job.bystanders {
+            let buffers = job.memory.iter().map(|memory| driver.allocate(memory.bytes)).collect::<Result<Vec<_>>>()?;
+            let mut call =
+                driver.launch(&program, job.launches[0].with_memory(|&at| Value::Buffer(buffers[at].clone())))?;
+            call()?;
+            self.bystanders.push(call);
+        }
+        Ok(())
     }
 }
 
 impl<D: Driver> Trial for KernelTrial<D> {
     fn call(&mut self) -> Result<()> {
         if self.launches.is_empty() {
-            let program = self.driver.build(&self.job.source)?;
-            for launch in &self.job.launches {
-                self.launches.push(self.driver.launch(&program, launch.with_memory(|&at| self.memory[at].clone()))?);
-            }
+            self.build()?;
         }
         self.launches.iter_mut().try_for_each(|launch| launch())?;
         if self.job.reads_back { self.driver.read(&self.output, 0, &mut [0; 4]) } else { Ok(()) }

@@ -21,7 +21,10 @@ pub use self::opencl::{OpenCl, Wanted};
 
 /// A shared library. It is never unloaded, since drivers keep threads running in their code.
 #[derive(Clone, Copy)]
-pub struct Module(&'static libloading::Library);
+pub struct Module {
+    library: &'static libloading::Library,
+    name: &'static OsStr,
+}
 
 impl Module {
     /// The first of `names` that loads.
@@ -30,16 +33,22 @@ impl Module {
         for name in names {
             // SAFETY: these libraries' initialisers have no preconditions.
             match unsafe { libloading::Library::new(name) } {
-                Ok(library) => return Ok(Self(Box::leak(Box::new(library)))),
+                Ok(library) => {
+                    return Ok(Self { library: Box::leak(Box::new(library)), name: Box::leak(name.as_ref().into()) });
+                }
                 Err(error) => failure = error.into(),
             }
         }
         Err(failure)
     }
 
+    pub fn name(self) -> &'static OsStr {
+        self.name
+    }
+
     fn address(self, name: &str) -> Option<*const c_void> {
         // SAFETY: any symbol can be taken as an address.
-        unsafe { self.0.get(name.as_bytes()) }.ok().map(|symbol| *symbol)
+        unsafe { self.library.get(name.as_bytes()) }.ok().map(|symbol| *symbol)
     }
 }
 
@@ -54,7 +63,7 @@ macro_rules! functions {
         impl $table {
             pub fn load(module: Module) -> Result<Self> {
                 // SAFETY: each function has the signature that its library's header gives it.
-                unsafe { Ok(Self { $($name: *module.0.get(stringify!($name).as_bytes())?,)* }) }
+                unsafe { Ok(Self { $($name: *module.library.get(stringify!($name).as_bytes())?,)* }) }
             }
         }
     };

@@ -80,6 +80,7 @@ pub(super) struct Session {
     pub api: Api,
     pub more: DriverApi,
     pub device: Handle,
+    position: [usize; 2],
     pub queue: Object,
     pub context: Object,
 }
@@ -109,30 +110,44 @@ fn text(query: Query, object: Handle, name: cl_uint) -> String {
     CStr::from_bytes_until_nul(&bytes).unwrap_or_default().to_string_lossy().into_owned()
 }
 
+impl Api {
+    fn platforms(&self) -> Vec<Handle> {
+        // SAFETY: `list` gives room for as many handles as it says.
+        list(|room, to, count| unsafe { (self.clGetPlatformIDs)(room, to, count) })
+    }
+
+    fn devices(&self, platform: Handle, kind: cl_device_type) -> Vec<Handle> {
+        // SAFETY: as above, and the platform is one of this module's.
+        list(|room, to, count| unsafe { (self.clGetDeviceIDs)(platform, kind, room, to, count) })
+    }
+
+    fn vendor_id(&self, device: Handle) -> cl_uint {
+        let mut id: cl_uint = 0;
+        // SAFETY: the answer is a cl_uint.
+        unsafe { (self.clGetDeviceInfo)(device, CL_DEVICE_VENDOR_ID, 4, (&raw mut id).cast(), null_mut()) };
+        id
+    }
+}
+
 impl OpenCl {
     /// Opens the same hardware as `device`: the one of its name or else of its vendor, or the CPU for a software device.
     pub fn open(module: Module, wanted: Wanted, device: &Device) -> Result<Self> {
         let api = Api::load(module)?;
         let on_cpu = device.is_software() && wanted == Wanted::Other;
         let kind = if on_cpu { CL_DEVICE_TYPE_CPU } else { CL_DEVICE_TYPE_GPU };
-        let is_wgcl =
-            |&platform: &Handle| text(api.clGetPlatformInfo, platform, CL_PLATFORM_NAME) == wgcl::PLATFORM_NAME;
-        // SAFETY: `list` gives room for as many handles as it says, and the vendor's id is a cl_uint.
-        let found = unsafe {
-            let devices: Vec<Handle> = list(|room, to, count| (api.clGetPlatformIDs)(room, to, count))
-                .into_iter()
-                .filter(|platform| is_wgcl(platform) == (wanted == Wanted::Wgcl))
-                .flat_map(|platform| list(|room, to, count| (api.clGetDeviceIDs)(platform, kind, room, to, count)))
-                .collect();
-            let same_name = |&&it: &&Handle| text(api.clGetDeviceInfo, it, CL_DEVICE_NAME) == device.name();
-            let same_vendor = |&&it: &&Handle| {
-                let mut id: cl_uint = 0;
-                (api.clGetDeviceInfo)(it, CL_DEVICE_VENDOR_ID, 4, (&raw mut id).cast(), null_mut());
-                id == device.vendor_id() || on_cpu
-            };
-            devices.iter().find(same_name).or(devices.iter().find(same_vendor)).copied()
-        };
-        let device = found.with_context(|| format!("no OpenCL driver offers {}", device.name()))?;
+        let mut candidates = Vec::new();
+        for (platform_index, platform) in api.platforms().into_iter().enumerate() {
+            let is_wgcl = text(api.clGetPlatformInfo, platform, CL_PLATFORM_NAME) == wgcl::PLATFORM_NAME;
+            if is_wgcl == (wanted == Wanted::Wgcl) {
+                let of_kind = api.devices(platform, kind);
+                let all = api.devices(platform, CL_DEVICE_TYPE_ALL).into_iter().zip(0..);
+                candidates.extend(all.filter(|it| of_kind.contains(&it.0)).map(|it| (it.0, [platform_index, it.1])));
+            }
+        }
+        let same_name = candidates.iter().find(|it| text(api.clGetDeviceInfo, it.0, CL_DEVICE_NAME) == device.name());
+        let same_vendor = || candidates.iter().find(|it| on_cpu || api.vendor_id(it.0) == device.vendor_id());
+        let found = same_name.or_else(same_vendor);
+        let &(device, position) = found.with_context(|| format!("no OpenCL driver offers {}", device.name()))?;
         // SAFETY: the device is valid, and the properties and the callback are optional.
         let context = Object::new(api.clReleaseContext, |status| unsafe {
             (api.clCreateContext)(null(), 1, &device, null_mut(), null_mut(), status)
@@ -141,12 +156,17 @@ impl OpenCl {
         let queue = Object::new(api.clReleaseCommandQueue, |status| unsafe {
             (api.clCreateCommandQueue)(context.handle, device, 0, status)
         })?;
-        Ok(Self(Arc::new(Session { api, more: DriverApi::load(module)?, device, queue, context })))
+        Ok(Self(Arc::new(Session { api, more: DriverApi::load(module)?, device, position, queue, context })))
     }
 
     pub fn description(&self) -> String {
         let about = |name| text(self.0.api.clGetDeviceInfo, self.0.device, name);
         format!("{}, {}, driver {}", about(CL_DEVICE_NAME), about(CL_DEVICE_VERSION), about(CL_DRIVER_VERSION))
+    }
+
+    /// Where the device's platform comes among all platforms, and the device among all of that platform's.
+    pub fn position(&self) -> [usize; 2] {
+        self.0.position
     }
 
     /// The address of the queue's handle, which stays put for as long as a clone of this lives.

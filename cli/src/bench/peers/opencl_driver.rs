@@ -119,42 +119,27 @@ impl Driver for OpenCl {
         let (session, whole, span, pitch) = (&*self.0, area.is_whole(), area.span(), area.pitch());
         let axes = [[0; 3], area.extent(), [area.width, area.picture[1], 1]];
         let [origin, bytes, pixels] = axes.each_ref().map(|axes| axes.as_ptr());
+        let writable = |host: &mut Arc<[u8]>| Arc::make_mut(host).as_mut_ptr();
         // SAFETY: host memory holds the whole picture, and every call that touches it blocks.
         unsafe {
             match (from, to) {
                 (Store::Host(from), Store::Buffer(to)) if whole => self.write(to, from),
                 (Store::Buffer(from), Store::Host(to)) if whole => self.read(from, 0, Arc::make_mut(to)),
                 (Store::Buffer(from), Store::Buffer(to)) if whole => self.copy(from, 0, to, 0, span),
-                (Store::Host(from), Store::Buffer(to)) => enqueue!(
-                    session,
-                    clEnqueueWriteBufferRect(
-                        to.handle,
-                        CL_TRUE,
-                        origin,
-                        origin,
-                        bytes,
-                        pitch,
-                        0,
-                        pitch,
-                        0,
-                        from.as_ptr()
+                (Store::Host(from), Store::Buffer(to)) => {
+                    let (from, to) = (from.as_ptr(), to.handle);
+                    enqueue!(
+                        session,
+                        clEnqueueWriteBufferRect(to, CL_TRUE, origin, origin, bytes, pitch, 0, pitch, 0, from)
                     )
-                ),
-                (Store::Buffer(from), Store::Host(to)) => enqueue!(
-                    session,
-                    clEnqueueReadBufferRect(
-                        from.handle,
-                        CL_TRUE,
-                        origin,
-                        origin,
-                        bytes,
-                        pitch,
-                        0,
-                        pitch,
-                        0,
-                        Arc::make_mut(to).as_mut_ptr()
+                }
+                (Store::Buffer(from), Store::Host(to)) => {
+                    let (from, to) = (from.handle, writable(to));
+                    enqueue!(
+                        session,
+                        clEnqueueReadBufferRect(from, CL_TRUE, origin, origin, bytes, pitch, 0, pitch, 0, to)
                     )
-                ),
+                }
                 (Store::Buffer(from), Store::Buffer(to)) => enqueue!(
                     session,
                     clEnqueueCopyBufferRect(from.handle, to.handle, origin, origin, bytes, pitch, 0, pitch, 0)
@@ -166,24 +151,13 @@ impl Driver for OpenCl {
                     self.mapped(to, CL_MAP_WRITE_INVALIDATE_REGION, span, |to| to.copy_from(from.as_ptr(), span))
                 }
                 (Store::Buffer(from), Store::Mapped(to)) => {
-                    self.mapped(from, CL_MAP_READ, span, |from| from.copy_to(Arc::make_mut(to).as_mut_ptr(), span))
+                    self.mapped(from, CL_MAP_READ, span, |from| from.copy_to(writable(to), span))
                 }
                 (Store::Host(from), Store::Image(to)) => {
                     enqueue!(session, clEnqueueWriteImage(to.handle, CL_TRUE, origin, pixels, pitch, 0, from.as_ptr()))
                 }
                 (Store::Image(from), Store::Host(to)) => {
-                    enqueue!(
-                        session,
-                        clEnqueueReadImage(
-                            from.handle,
-                            CL_TRUE,
-                            origin,
-                            pixels,
-                            pitch,
-                            0,
-                            Arc::make_mut(to).as_mut_ptr()
-                        )
-                    )
+                    enqueue!(session, clEnqueueReadImage(from.handle, CL_TRUE, origin, pixels, pitch, 0, writable(to)))
                 }
                 (Store::Image(from), Store::Image(to)) => {
                     enqueue!(session, clEnqueueCopyImage(from.handle, to.handle, origin, origin, pixels))

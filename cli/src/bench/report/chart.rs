@@ -54,8 +54,8 @@ pub fn draw(device: &str, rows: &[Row]) -> Result<String> {
     let strips = rows.chunk_by(|a, b| a.group == b.group).filter_map(|rows| {
         let (cases, comparisons): (Vec<_>, Vec<_>) = rows.iter().filter_map(against_opencl).unzip();
         let summary = Summary::new(&rows[0].group.name(), rows, *comparisons.first()?)?;
-        let name = format!("{}: {} cases, {} lost", summary.part, summary.cases, summary.losses);
-        Some(Strip { mean: Mark::new(&name, summary.geometric_mean), cases })
+        let name = format!("{}: {} cases, {} lost", summary.part, summary.spread.cases, summary.losses);
+        Some(Strip { mean: Mark::new(&name, summary.spread.geometric_mean), cases })
     });
     let bars = rows.iter().filter(|row| row.headline).filter_map(|row| {
         let cublas = row.speedup((Side::Rust, Side::Cuda)).map(|ratio| Mark::new(&row.name, ratio));

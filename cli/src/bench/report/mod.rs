@@ -1,6 +1,7 @@
 //! The benchmark's results. Each is printed and saved as soon as it exists, so a run that is cut short loses nothing.
 
 mod chart;
+mod figures;
 mod summary;
 mod table;
 
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use self::figures::Figure;
 use self::summary::Summary;
 use super::case::{Case, Group, Size, Work};
 use super::method::{Method, Timing};
@@ -37,6 +39,7 @@ pub struct Outputs {
 pub enum Record {
     Setup(Setup),
     Row(Row),
+    Figures(Vec<Figure>),
     Summary(Vec<Summary>),
 }
 
@@ -78,6 +81,17 @@ pub enum Cell {
     Failed { failure: String },
 }
 
+/// What a reported number counts.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Unit {
+    Ratio,
+    Seconds,
+    FlopsPerSecond,
+    OperationsPerSecond,
+    BytesPerSecond,
+}
+
 /// The comparisons that are reported: one of wgcl's sides, and the peer that it is held against.
 const COMPARISONS: [(Side, Side); 3] = [(Side::Rust, Side::OpenCl), (Side::C, Side::OpenCl), (Side::Rust, Side::Cuda)];
 
@@ -87,11 +101,29 @@ impl Row {
         Self { name: case.name.clone(), group, size, headline, work, cells }
     }
 
-    fn seconds(&self, side: Side) -> Option<f64> {
+    fn timing(&self, side: Side) -> Option<&Timing> {
         match self.cells.get(&side)? {
-            Cell::Timed(timing) => Some(timing.seconds),
+            Cell::Timed(timing) => Some(timing),
             Cell::Failed { .. } => None,
         }
+    }
+
+    fn seconds(&self, side: Side) -> Option<f64> {
+        Some(self.timing(side)?.seconds)
+    }
+
+    /// The work of one call, and the unit of its rate.
+    fn amount(&self) -> Option<(f64, Unit)> {
+        match self.work {
+            Work::Flops(flops) => Some((flops, Unit::FlopsPerSecond)),
+            Work::Operations(operations) => Some((operations, Unit::OperationsPerSecond)),
+            Work::Bytes(bytes) => Some((bytes, Unit::BytesPerSecond)),
+            Work::Unstated => None,
+        }
+    }
+
+    fn rate(&self, side: Side) -> Option<f64> {
+        Some(self.amount()?.0 / self.seconds(side)?)
     }
 
     /// How many times faster than `peer` `side` is.
@@ -133,6 +165,7 @@ impl<'a> Report<'a> {
             Record::Setup(setup) => table::setup(setup),
             Record::Row(row) if self.rows.last().is_some_and(|last| last.group == row.group) => table::row(row),
             Record::Row(row) => table::heading(row.group) + &table::row(row),
+            Record::Figures(figures) => table::figures(figures),
             Record::Summary(summaries) => table::summary(summaries, &self.rows),
         })?;
         match record {
@@ -145,6 +178,7 @@ impl<'a> Report<'a> {
 
     /// Sums up, and fails if wgcl did in any case. A peer's failure is only reported.
     pub fn finish(mut self) -> Result<()> {
+        self.add(Record::Figures(figures::of(&self.rows)))?;
         self.add(Record::Summary(summary::of(&self.rows)))?;
         if let Some(path) = &self.outputs.chart {
             fs::write(path, chart::draw(&self.device, &self.rows)?)?;

@@ -2,11 +2,30 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{COMPARISONS, Row};
+use super::{COMPARISONS, Row, Unit};
 use crate::bench::rig::Side;
 
 /// A ratio under this is a loss and not noise.
 pub const LOSS: f64 = 0.95;
+
+/// The middle and the bad end of one measure over some cases.
+#[derive(Serialize, Deserialize)]
+pub struct Spread {
+    pub cases: usize,
+    pub geometric_mean: f64,
+    pub worst: f64,
+    pub worst_case: String,
+}
+
+impl Spread {
+    pub fn new<'a>(values: impl Iterator<Item = (f64, &'a Row)>, unit: Unit) -> Option<Self> {
+        let mut values: Vec<_> = values.filter(|value| value.0.is_normal()).collect();
+        values.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let &(worst, row) = if unit == Unit::Seconds { values.last() } else { values.first() }?;
+        let geometric_mean = (values.iter().map(|value| value.0.ln()).sum::<f64>() / values.len() as f64).exp();
+        Some(Self { cases: values.len(), geometric_mean, worst, worst_case: row.name.clone() })
+    }
+}
 
 /// One comparison over one part of the suite.
 #[derive(Serialize, Deserialize)]
@@ -14,27 +33,16 @@ pub struct Summary {
     pub part: String,
     pub side: Side,
     pub peer: Side,
-    pub cases: usize,
-    pub geometric_mean: f64,
     pub losses: usize,
-    pub worst: f64,
-    pub worst_case: String,
+    #[serde(flatten)]
+    pub spread: Spread,
 }
 
 impl Summary {
     pub fn new<'a>(part: &str, rows: impl IntoIterator<Item = &'a Row>, (side, peer): (Side, Side)) -> Option<Self> {
-        let ratios: Vec<_> = rows.into_iter().filter_map(|row| Some((row.speedup((side, peer))?, &row.name))).collect();
-        let &(worst, worst_case) = ratios.iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some(Self {
-            part: part.into(),
-            side,
-            peer,
-            cases: ratios.len(),
-            geometric_mean: (ratios.iter().map(|ratio| ratio.0.ln()).sum::<f64>() / ratios.len() as f64).exp(),
-            losses: ratios.iter().filter(|ratio| ratio.0 < LOSS).count(),
-            worst,
-            worst_case: worst_case.clone(),
-        })
+        let ratios: Vec<_> = rows.into_iter().filter_map(|row| Some((row.speedup((side, peer))?, row))).collect();
+        let losses = ratios.iter().filter(|ratio| ratio.0 < LOSS).count();
+        Some(Self { part: part.into(), side, peer, losses, spread: Spread::new(ratios.into_iter(), Unit::Ratio)? })
     }
 }
 

@@ -1,12 +1,14 @@
 //! The results as Markdown whose columns line up in a terminal too. Widths are fixed, since rows come one at a time.
 
-use super::summary::{LOSS, Summary};
-use super::{COMPARISONS, Cell, Row, Setup};
-use crate::bench::case::{Group, Work};
+use super::figures::Figure;
+use super::summary::{LOSS, Spread, Summary};
+use super::{COMPARISONS, Cell, Row, Setup, Unit};
+use crate::bench::case::Group;
 use crate::bench::rig::Side;
 
 /// The widths of the columns, with a negative one for text that is aligned left.
 const ROW_WIDTHS: &[isize] = &[-38, 9, 13, 9, 9, 9, 9, 9, 9];
+const FIGURE_WIDTHS: &[isize] = &[-36, -4, 5, 13, 13, -38];
 const SUMMARY_WIDTHS: &[isize] = &[-12, -16, 5, 8, 10, 7, -38];
 
 fn line(widths: &[isize], cells: impl IntoIterator<Item = impl AsRef<str>>) -> String {
@@ -23,15 +25,25 @@ fn titles(widths: &[isize], titles: &[&str]) -> String {
 }
 
 /// A value with about three digits and the largest of `units`, each 1000 times the last, that it fills.
-fn figure(value: f64, units: &[&str]) -> String {
+fn scaled(value: f64, units: &[&str]) -> String {
     let power = ((value.log10() / 3.0).max(0.0) as usize).min(units.len() - 1);
     let value = value / 1000f64.powi(power as i32);
     let decimals = if value < 0.1 { 3 } else { 2 - (value.log10().max(0.0) as usize).min(2) };
     format!("{value:.decimals$}{}", units[power])
 }
 
+fn quantity(value: f64, unit: Unit) -> String {
+    match unit {
+        Unit::Ratio => scaled(value, &["x"]),
+        Unit::Seconds => scaled(value * 1e6, &[" µs", " ms", " s"]),
+        Unit::FlopsPerSecond => scaled(value / 1e6, &[" MFLOP/s", " GFLOP/s", " TFLOP/s"]),
+        Unit::OperationsPerSecond => scaled(value / 1e6, &[" Mop/s", " Gop/s", " Top/s"]),
+        Unit::BytesPerSecond => scaled(value / 1e6, &[" MB/s", " GB/s", " TB/s"]),
+    }
+}
+
 pub fn ratio(ratio: f64) -> String {
-    figure(ratio, &["x"])
+    quantity(ratio, Unit::Ratio)
 }
 
 pub fn setup(setup: &Setup) -> String {
@@ -55,24 +67,32 @@ pub fn heading(group: Group) -> String {
 
 pub fn row(row: &Row) -> String {
     let time = |side| match row.cells.get(&side) {
-        Some(Cell::Timed(timing)) => figure(timing.seconds * 1e6, &[" µs", " ms", " s"]),
+        Some(Cell::Timed(timing)) => quantity(timing.seconds, Unit::Seconds),
         Some(Cell::Failed { .. }) => "failed".into(),
         None => String::new(),
     };
-    let rate = row.seconds(Side::Rust).or(row.seconds(Side::C)).map(|seconds| match row.work {
-        Work::Flops(flops) => figure(flops / seconds / 1e6, &[" MFLOP/s", " GFLOP/s", " TFLOP/s"]),
-        Work::Bytes(bytes) => figure(bytes / seconds / 1e6, &[" MB/s", " GB/s", " TB/s"]),
-        Work::Unstated => String::new(),
-    });
+    let rate = row.rate(Side::Rust).or(row.rate(Side::C)).zip(row.amount()).map(|(rate, work)| quantity(rate, work.1));
     let mut cells = vec![row.name.clone(), time(Side::Rust), rate.unwrap_or_default()];
     cells.extend([Side::C, Side::OpenCl, Side::Cuda].map(time));
     cells.extend(COMPARISONS.map(|comparison| row.speedup(comparison).map(ratio).unwrap_or_default()));
     line(ROW_WIDTHS, cells)
 }
 
+pub fn figures(figures: &[Figure]) -> String {
+    if figures.is_empty() {
+        return String::new();
+    }
+    let lines = figures.iter().map(|Figure { name, side, unit, spread }| {
+        let [mean, worst] = [spread.geometric_mean, spread.worst].map(|value| quantity(value, *unit));
+        line(FIGURE_WIDTHS, [name, side.title(), &spread.cases.to_string(), &mean, &worst, &spread.worst_case])
+    });
+    let heading = titles(FIGURE_WIDTHS, &["figure", "from", "cases", "geo mean", "worst", "in"]);
+    heading + &lines.collect::<Vec<_>>().join("\n")
+}
+
 pub fn summary(summaries: &[Summary], rows: &[Row]) -> String {
     let mut lines = Vec::new();
-    for Summary { part, side, peer, cases, geometric_mean, losses, worst, worst_case } in summaries {
+    for Summary { part, side, peer, losses, spread: Spread { cases, geometric_mean, worst, worst_case } } in summaries {
         let (comparison, mean) = (format!("{} / {}", side.title(), peer.title()), ratio(*geometric_mean));
         let cells = [part, &comparison, &cases.to_string(), &mean, &losses.to_string(), &ratio(*worst), worst_case];
         lines.push(line(SUMMARY_WIDTHS, cells));
