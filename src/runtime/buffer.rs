@@ -40,7 +40,7 @@ impl Context {
         if self.devices().len() > 1 {
             return Err(Error::WrongContext { what: "a wgpu buffer cannot move between devices, so it" });
         }
-        Buffer::<u8>::whole(Allocation::new(self, 0, bytes, self.gpu(0).adopt(buffer)?)).cast()
+        Buffer::<u8>::whole(Allocation::adopt(self, buffer)?).cast()
     }
 
     pub(super) fn buffer_on<T: Pod>(&self, position: usize, len: usize) -> Result<Buffer<T>> {
@@ -50,8 +50,7 @@ impl Context {
         if bytes > limit.into() {
             return Err(Error::TooLarge { what: "the buffer".to_owned(), bytes, limit });
         }
-        let storage = self.gpu(position).allocate(bytes as u64)?;
-        Ok(Buffer::whole(Allocation::new(self, position, bytes as u64, storage)))
+        Allocation::new(self, position, bytes as u64).map(Buffer::whole)
     }
 }
 
@@ -128,7 +127,7 @@ impl<T> Buffer<T> {
     /// The wgpu buffer that holds it now, and its range of bytes there. Call [`Queue::flush`](crate::Queue::flush)
     /// before submitting work that depends on wgcl's.
     pub fn as_wgpu(&self) -> (wgpu::Buffer, std::ops::Range<u64>) {
-        (self.allocation.storage().raw().clone(), self.region.range())
+        (self.allocation.expose(), self.region.range())
     }
 
     /// Calls `callback` when the memory is freed: after its last view and its last command. Later callbacks go first.

@@ -188,7 +188,8 @@ impl Device {
     /// `Features::EXPERIMENTAL_COOPERATIVE_MATRIX`.
     pub fn wgpu_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
         let mut descriptor = Self::new(adapter.clone(), None, None).descriptor();
-        descriptor.required_features.remove(wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
+        let unwanted = wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX | wgpu::Features::MAPPABLE_PRIMARY_BUFFERS;
+        descriptor.required_features.remove(unwanted);
         descriptor.experimental_features = wgpu::ExperimentalFeatures::disabled();
         descriptor
     }

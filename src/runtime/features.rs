@@ -2,7 +2,7 @@
 
 use wgcl_translate::signature::Scalar;
 use wgcl_translate::{Capabilities, CooperativeMatrix, Profile};
-use wgpu::Features;
+use wgpu::{DeviceType, Features};
 
 const I64_ATOMICS: Features = Features::SHADER_INT64_ATOMIC_ALL_OPS.union(Features::SHADER_INT64_ATOMIC_MIN_MAX);
 
@@ -25,7 +25,7 @@ pub(super) fn capabilities(adapter: &wgpu::Adapter, features: Features, limits: 
         cooperative_matrices: if matrices { cooperative_matrices(adapter) } else { Vec::new() },
         fused_multiply_add: info.backend == wgpu::Backend::Metal
             || (info.backend == wgpu::Backend::Vulkan && info.vendor == super::device::NVIDIA),
-        loop_iteration_cap: (info.device_type == wgpu::DeviceType::Cpu).then_some(SOFTWARE_LOOP_CAP),
+        loop_iteration_cap: (info.device_type == DeviceType::Cpu).then_some(SOFTWARE_LOOP_CAP),
         immediate_bytes: if has(Features::IMMEDIATES) { limits.max_immediate_size } else { 0 },
         max_bindings: limits
             .max_storage_buffers_per_shader_stage
@@ -65,7 +65,9 @@ fn cooperative_matrices(adapter: &wgpu::Adapter) -> Vec<CooperativeMatrix> {
 
 /// The features of `adapter` behind `can`, and no others, so that wgpu rejects a shader that oversteps a profile.
 pub(super) fn features(adapter: &wgpu::Adapter, can: &Capabilities, profile: Option<Profile>) -> Features {
+    let unified = matches!(adapter.get_info().device_type, DeviceType::IntegratedGpu | DeviceType::Cpu);
     let wanted = [
+        (unified && profile != Some(Profile::Minimal), Features::MAPPABLE_PRIMARY_BUFFERS),
         (can.f16, Features::SHADER_F16),
         (can.f64, Features::SHADER_F64),
         (can.i16, Features::SHADER_I16),

@@ -16,6 +16,11 @@ use crate::{Error, Result};
 /// Allocations are a whole number of these, so that a kernel may view any of them as an array of `vec4<u32>`.
 pub(super) const ALLOCATION_UNIT: u64 = 16;
 
+/// The size of the buffer behind an allocation of `bytes`.
+pub(super) fn padded(bytes: u64) -> u64 {
+    bytes.max(1).next_multiple_of(ALLOCATION_UNIT)
+}
+
 /// The ranges that failed commands should have written, with their failures.
 type Spoiled = Vec<(Range<u64>, Arc<Error>)>;
 
@@ -25,6 +30,10 @@ pub(super) struct Allocation {
     pub len: u64,
     /// The position in the context of the device that has the contents, and its buffer.
     home: Mutex<(usize, Arc<Storage>)>,
+    /// The buffer still holds an earlier allocation's data, where this one's is all zeros.
+    stale: AtomicBool,
+    /// The application may hold the wgpu buffer too, so it must never serve another allocation.
+    exposed: AtomicBool,
     spoiled: Mutex<Spoiled>,
     ever_spoiled: AtomicBool,
     _token: Token,
@@ -32,11 +41,28 @@ pub(super) struct Allocation {
 }
 
 impl Allocation {
-    pub fn new(context: &Context, position: usize, len: u64, storage: Storage) -> Arc<Self> {
+    /// `len` zeros on the device at `position`.
+    pub fn new(context: &Context, position: usize, len: u64) -> Result<Arc<Self>> {
+        let gpu = context.gpu(position);
+        let spare = gpu.spares.take(padded(len));
+        let stale = spare.is_some();
+        let storage = spare.map_or_else(|| gpu.allocate(len).map(Arc::new), Ok)?;
+        // An application reads its own device's buffers without a word to us, so those cannot wait to be cleared.
+        Ok(Self::on(context, (position, storage), len, stale, gpu.is_shared()))
+    }
+
+    /// The application's own buffer.
+    pub fn adopt(context: &Context, buffer: &wgpu::Buffer) -> Result<Arc<Self>> {
+        Ok(Self::on(context, (0, Arc::new(context.gpu(0).adopt(buffer)?)), buffer.size(), false, true))
+    }
+
+    fn on(context: &Context, home: (usize, Arc<Storage>), len: u64, stale: bool, exposed: bool) -> Arc<Self> {
         Arc::new(Self {
             destructors: Destructors::default(),
             len,
-            home: Mutex::new((position, Arc::new(storage))),
+            home: Mutex::new(home),
+            stale: stale.into(),
+            exposed: exposed.into(),
             spoiled: Mutex::default(),
             ever_spoiled: AtomicBool::new(false),
             _token: Token::holding(Kind::Buffer, len),
@@ -44,8 +70,26 @@ impl Allocation {
         })
     }
 
+    pub fn expose(&self) -> wgpu::Buffer {
+        self.exposed.store(true, Ordering::Relaxed);
+        self.storage().raw().clone()
+    }
+
+    /// Whether the buffer has yet to be cleared, which falls to the caller. It holds the lock of the device's batch.
+    pub fn take_stale(&self) -> bool {
+        self.stale.load(Ordering::Relaxed) && self.stale.swap(false, Ordering::Relaxed)
+    }
+
     pub fn storage(&self) -> Arc<Storage> {
         self.home.lock().1.clone()
+    }
+
+    /// Where the host can read the memory itself, waits until the work in flight has let go of it.
+    pub fn await_direct_read(&self) {
+        let (position, storage) = self.home.lock().clone();
+        if storage.is_mappable(wgpu::MapMode::Read) {
+            self.context.gpu(position).wait(storage.last_use());
+        }
     }
 
     /// Brings the contents to the device at `position`, through the host, once their old device is done with them.
@@ -55,10 +99,21 @@ impl Allocation {
         if old_position != position {
             let (from, to) = (self.context.gpu(old_position), self.context.gpu(position));
             let new = to.allocate(self.len)?;
-            from.carry(&old, to, &new, aftermath)?;
+            if !self.stale.swap(false, Ordering::Relaxed) {
+                from.carry(&old, to, &new, aftermath)?;
+            }
             *self.home.lock() = (position, Arc::new(new));
         }
         Ok(())
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let (position, storage) = self.home.get_mut();
+        if !*self.exposed.get_mut() {
+            self.context.gpu(*position).spares.keep(storage.clone());
+        }
     }
 }
 
@@ -76,6 +131,8 @@ pub(super) enum Memory {
     Allocation(Arc<Allocation>),
     /// One of the device's pooled buffers. Commands run one after another, so they all share the same few.
     Scratch(usize),
+    /// Bytes that travel with the batch, for a dispatch to read.
+    Inline(Arc<[u8]>),
 }
 
 impl Region {
@@ -85,6 +142,10 @@ impl Region {
 
     pub(super) fn scratch(slot: usize, len: u64) -> Self {
         Self { memory: Memory::Scratch(slot), offset: 0, len, read_only: false }
+    }
+
+    pub(super) fn inline(bytes: Arc<[u8]>) -> Self {
+        Self { len: bytes.len() as u64, memory: Memory::Inline(bytes), offset: 0, read_only: true }
     }
 
     /// Its first byte's position in the allocation.
@@ -127,7 +188,7 @@ impl Region {
     pub(super) fn allocation(&self) -> Option<&Arc<Allocation>> {
         match &self.memory {
             Memory::Allocation(allocation) => Some(allocation),
-            Memory::Scratch(_) => None,
+            Memory::Scratch(_) | Memory::Inline(_) => None,
         }
     }
 

@@ -105,11 +105,12 @@ pub(crate) struct Plan<'a> {
     queue: &'a Queue,
     name: &'a str,
     pub(super) work: Work,
+    pub(super) inline_bytes: usize,
 }
 
 impl<'a> Plan<'a> {
     pub(super) fn new(queue: &'a Queue, name: &'a str) -> Self {
-        Self { queue, name, work: Work::default() }
+        Self { queue, name, work: Work::default(), inline_bytes: 0 }
     }
 
     pub fn device(&self) -> &'a Device {

@@ -107,6 +107,10 @@ impl Queue {
         in_host: Rect,
         extent: Extent,
     ) -> Result<()> {
+        // For a small read, the second wait would cost more than staging.
+        if extent.into_iter().fold(1, usize::saturating_mul) >= 1 << 20 {
+            buffer.region().allocation().inspect(|allocation| allocation.await_direct_read());
+        }
         trusted::lend_mut(host, |sink| self.read_block(buffer, in_buffer, sink, in_host, extent)?.wait())
     }
 

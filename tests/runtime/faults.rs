@@ -2,9 +2,9 @@
 
 use std::sync::mpsc::channel;
 
-use wgcl::{Context, Device, Error, Profile, Stage};
+use wgcl::{Buffer, Context, Device, Error, Event, Profile, Queue, Stage};
 
-use crate::{application_device, context, queue, refused, scale_kernel};
+use crate::{application_device, context, queue, refused, scale_kernel, two_devices};
 
 #[test]
 fn a_lost_device_fails_every_command_and_a_new_context_works() {
@@ -75,9 +75,25 @@ fn callbacks_may_panic_enqueue_and_wait() {
 
 #[test]
 fn a_new_buffer_never_shows_old_data() {
-    let queue = queue();
-    for len in [3, 1000, 1 << 20] {
-        queue.fill(&context().buffer::<u32>(len).unwrap(), u32::MAX).unwrap().wait().unwrap();
-        assert!(queue.read(&context().buffer::<u32>(len).unwrap()).unwrap().iter().all(|&word| word == 0));
+    type Use<'a> = &'a dyn Fn(&Buffer<u32>) -> wgcl::Result<Event>;
+    for context in [context().clone(), two_devices()] {
+        let last_device = Queue::new(&context, context.devices().last().unwrap(), Default::default()).unwrap();
+        let scale = scale_kernel(&context);
+        for len in [3, 1000, 1 << 19] {
+            // Each first use of a new buffer, and what it leaves in the first word and in the others.
+            let first_uses: [(Use, _, _); 4] = [
+                (&|_| last_device.marker(), 0, 0),
+                (&|buffer| last_device.write(&buffer.slice(..1)?, &[7]), 7, 0),
+                (&|buffer| last_device.fill(&buffer.slice(..1)?, 7), 7, 0),
+                (&|buffer| last_device.launch(&scale, len, (2u32, buffer)), 1, 1),
+            ];
+            for (first_use, first, others) in first_uses {
+                context.queue().fill(&context.buffer::<u32>(len).unwrap(), u32::MAX).unwrap().wait().unwrap();
+                let buffer = context.buffer::<u32>(len).unwrap();
+                first_use(&buffer).unwrap();
+                let words = last_device.read(&buffer).unwrap();
+                assert!(words[0] == first && words[1..].iter().all(|&word| word == others));
+            }
+        }
     }
 }

@@ -74,6 +74,8 @@ fn a_grid_of_any_size_and_offset_runs_each_item_once() {
         ([33, 9, 1], [0; 3]),
         ([1, 300, 1], [0; 3]),
         ([5, 7, 11], [1, 2, 3]),
+        // Large enough to be cut into several submissions, since it has not been timed.
+        ([130, 70, 67], [1, 2, 3]),
     ];
     for (global, offset) in grids {
         let size = [0, 1, 2].map(|axis| global[axis] + offset[axis] + 1);

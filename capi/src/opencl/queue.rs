@@ -1,6 +1,7 @@
 //! Command queues, and the steps that every `clEnqueue` call shares.
 
 use opencl_sys::*;
+use parking_lot::Mutex;
 
 use super::context::Context;
 use super::device::Device;
@@ -17,6 +18,8 @@ pub(crate) struct Queue {
     pub device: Handle<Device>,
     flags: cl_command_queue_properties,
     properties: Properties<cl_queue_properties>,
+    /// The latest command whose end the application could notice.
+    latest: Mutex<Option<wgcl::Event>>,
 }
 
 impl Object for Queue {
@@ -66,6 +69,7 @@ impl Handle<Queue> {
             command(&self.runtime.after(&order.waits.iter().map(|event| event.runtime.clone()).collect::<Vec<_>>()))
         };
         let event = enqueued.map_err(|error| self.context.report(error))?;
+        *self.latest.lock() = Some(event.clone());
         if order.blocking {
             event.wait().map_err(|error| self.context.report(error))?;
         }
@@ -73,6 +77,17 @@ impl Handle<Queue> {
             order.event.set(Event::of_command(event, self, kind).into_raw());
         }
         Ok(())
+    }
+
+    /// Whether only a clock could tell if a blocking call waited for its command: it has no event, nothing before it
+    /// is unfinished, and the device runs every later command after it.
+    pub(super) fn hides_the_wait(&self, order: &Order) -> bool {
+        let has_succeeded = |event: &wgcl::Event| matches!(event.status(), wgcl::Status::Complete);
+        order.blocking
+            && order.waits.is_empty()
+            && !order.event.is_wanted()
+            && !self.runtime.options().out_of_order
+            && self.latest.lock().as_ref().is_none_or(has_succeeded)
     }
 }
 
@@ -112,7 +127,7 @@ fn new(
         profiling: flags & CL_QUEUE_PROFILING_ENABLE != 0,
     };
     let runtime = wgcl::Queue::new(&context.runtime, &device.runtime, options)?;
-    Ok(Handle::new(Queue { runtime, context, device, flags, properties }))
+    Ok(Handle::new(Queue { runtime, context, device, flags, properties, latest: Mutex::default() }))
 }
 
 pub(super) fn flush(queue: Handle<Queue>) -> Result<()> {

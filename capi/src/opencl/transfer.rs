@@ -15,6 +15,9 @@ use super::memory::Memory;
 use super::queue::{Order, Queue};
 use crate::ffi::{FromC, Handle, Result, ensure};
 
+/// A blocking write up to this size may return once its bytes are taken, since the wait would cost more than the write.
+const UNAWAITED_WRITE_BYTES: usize = 512 << 10;
+
 /// One region in two pieces of linear memory: a buffer and the host, or a copy's source and destination.
 pub(crate) struct Regions(pub Placement, pub Placement);
 
@@ -84,6 +87,12 @@ impl Exchange {
     fn write(self, queue: &Handle<Queue>, memory: &Memory, kind: cl_command_type, order: Order) -> Result<()> {
         memory.check_context(queue)?;
         memory.flags.check_host_writes()?;
+        let Placement { rect, extent, end } = self.in_host;
+        if end - rect.offset <= UNAWAITED_WRITE_BYTES && queue.hides_the_wait(&order) {
+            let written =
+                queue.runtime.write_rect_from(&memory.bytes, self.in_device, self.host.as_ref(), rect, extent);
+            return written.map(drop).map_err(|error| queue.context.report(error));
+        }
         queue.enqueue(kind, order, |queue| self.upload(queue, memory))
     }
 }

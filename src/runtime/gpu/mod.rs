@@ -8,7 +8,11 @@
 
 mod batch;
 mod disk_cache;
+mod dispatch;
+mod exchange;
+mod pace;
 mod pipeline;
+mod spares;
 mod staging;
 mod storage;
 mod submit;
@@ -16,9 +20,11 @@ mod timeline;
 mod timestamps;
 mod worker;
 
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
+pub(super) use dispatch::{INLINE_ALIGNMENT, INLINE_BYTES};
 use parking_lot::Mutex;
 pub(super) use pipeline::{Pipeline, PipelineSource, Slot, SlotKind, on_large_stack};
 pub(super) use staging::STAGING_BYTES;
@@ -37,10 +43,12 @@ pub(super) struct Gpu {
     shared: bool,
     lost: Arc<OnceLock<Error>>,
     batch: Mutex<batch::Batch>,
-    /// Held from the sealing of a batch until it is on the timeline, so that batches keep their order.
+    sealed: Mutex<VecDeque<submit::Sealed>>,
+    /// Held while sealed batches go onto the timeline, so that they keep their order.
     submission: Mutex<()>,
     timeline: timeline::Timeline,
     staging: staging::Pools,
+    pub spares: spares::Spares,
     bind_groups: Arc<storage::BindGroups>,
     pipelines: Cache,
     worker: Arc<Worker>,
@@ -59,12 +67,14 @@ impl Gpu {
         }
         let gpu = Arc::new(Self {
             worker: Arc::new(Worker::new(&device)),
+            spares: spares::Spares::new(&device),
             device,
             queue,
             raw,
             shared,
             lost,
             batch: Mutex::default(),
+            sealed: Mutex::default(),
             submission: Mutex::default(),
             timeline: Default::default(),
             staging: Default::default(),
@@ -77,6 +87,10 @@ impl Gpu {
 
     pub fn device(&self) -> &Device {
         &self.device
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.shared
     }
 
     pub fn raw(&self) -> &wgpu::Device {

@@ -1,10 +1,12 @@
 //! Compiling WGSL to a pipeline, and what a dispatch of it must look like.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use wgcl_translate::layout::Word;
 use wgcl_translate::{Capabilities, Layout};
 
+use super::pace::Pace;
 use super::storage::unique_id;
 use super::{Gpu, panic_message};
 use crate::runtime::command::Dispatch;
@@ -66,6 +68,8 @@ pub(in crate::runtime) struct Pipeline {
     word_count: usize,
     /// The kernel can tell a piece of a grid from the whole.
     splittable: bool,
+    /// For a user's kernel. wgcl's own are planned to be short.
+    pub(super) pace: Option<Arc<Pace>>,
 }
 
 impl Drop for Pipeline {
@@ -97,9 +101,19 @@ impl Pipeline {
         }
     }
 
-    /// Declares that the kernel uses its group's id along an axis only through that axis's `GroupBase` word.
+    /// Declares a user's kernel that must run its grid whole.
+    pub fn paced(mut self) -> Self {
+        self.pace = Some(Arc::new(Pace::new(u64::MAX)));
+        self
+    }
+
+    /// Declares a user's kernel that uses its group's id along an axis only through that axis's `GroupBase` word.
     #[cfg(feature = "opencl-c")]
-    pub fn always_splittable(mut self) -> Self {
+    pub fn paced_in_pieces(mut self, device: &crate::Device, local_size: [u32; 3]) -> Self {
+        // A piece fills the device, so groups that count on running at once still do.
+        const RESIDENT_ITEMS_PER_UNIT: u32 = 2048;
+        let groups = device.compute_units() * RESIDENT_ITEMS_PER_UNIT / local_size.iter().product::<u32>();
+        self.pace = Some(Arc::new(Pace::new(groups.into())));
         self.splittable = true;
         self
     }
@@ -155,6 +169,7 @@ impl Gpu {
             binding_unit: source.binding_unit,
             group_base,
             word_count: words.len(),
+            pace: None,
             splittable: group_base.iter().all(Option::is_some),
         }
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 use wgpu::{BufferUsages, MapMode, WriteOnly};
 
 use super::Gpu;
@@ -18,13 +19,33 @@ const SMALL_CHUNK_BYTES: u64 = 256 << 10;
 
 /// One thread copies at a fraction of the bus's rate, so copies take a thread for each of these.
 const BYTES_PER_THREAD: usize = 2 << 20;
+/// What a thread takes on at a time: so many bytes, or so many short rows.
+const PIECE_BYTES: usize = BYTES_PER_THREAD / 4;
+const MOST_PIECES_A_TURN: usize = 1024;
 
 pub(super) struct Chunk {
     pub buffer: wgpu::Buffer,
     pub mode: MapMode,
     used: u64,
-    /// Set when the mapping that was last asked for has been granted or refused.
-    mapped: Arc<OnceLock<bool>>,
+}
+
+/// A request to map a buffer, which wgpu answers once the device is done with it.
+pub(super) struct MapRequest(Arc<OnceLock<bool>>);
+
+impl MapRequest {
+    pub fn new(buffer: &wgpu::Buffer, mode: MapMode, range: Range<u64>) -> Self {
+        let answer = Arc::new(OnceLock::new());
+        let request = Self(answer.clone());
+        buffer.map_async(mode, range, move |outcome| {
+            let _ = answer.set(outcome.is_ok());
+        });
+        request
+    }
+
+    /// Whether it was granted, once that is known.
+    pub fn answer(&self) -> Option<bool> {
+        self.0.get().copied()
+    }
 }
 
 impl Chunk {
@@ -41,18 +62,9 @@ impl Chunk {
         })
     }
 
-    /// Asks for the mapping, which is granted once the device is done with the chunk.
-    pub fn request_mapping(&mut self) {
-        self.mapped = Arc::default();
-        let mapped = self.mapped.clone();
+    pub fn request_mapping(&self) -> MapRequest {
         let end = if self.mode == MapMode::Read { self.used } else { self.bytes() };
-        self.buffer.map_async(self.mode, ..end, move |outcome| {
-            let _ = mapped.set(outcome.is_ok());
-        });
-    }
-
-    pub fn mapping(&self) -> Option<bool> {
-        self.mapped.get().copied()
+        MapRequest::new(&self.buffer, self.mode, 0..end)
     }
 }
 
@@ -88,50 +100,61 @@ impl Gpu {
             MapMode::Read => BufferUsages::MAP_READ | BufferUsages::COPY_DST,
             MapMode::Write => BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC,
         };
-        Ok(Chunk { buffer: self.create_buffer(size, usage)?, mode, used: 0, mapped: Arc::default() })
+        Ok(Chunk { buffer: self.create_buffer(size, usage)?, mode, used: 0 })
     }
 }
 
 /// Copies the block's rows from `host` to the start of `staging`, and zeroes the rest of it.
 pub(super) fn pack(host: &[u8], block: &Block, staging: WriteOnly<'_, [u8]>) {
-    let (mut rest, mut padding) = staging.split_at(block.volume());
+    let (packed, mut padding) = staging.split_at(block.volume());
     padding.fill(0);
-    for row in runs(block) {
-        let (to, after) = rest.split_at(row.len());
-        copy(&host[row], to);
-        rest = after;
-    }
+    let pieces = pieces(block).scan(Some(packed), |rest, piece| {
+        let (to, after) = rest.take()?.split_at(piece.len());
+        *rest = Some(after);
+        Some((&host[piece], to))
+    });
+    copy(pieces, block.volume());
 }
 
 /// Copies the start of `staging` to the block's rows in `host`.
-pub(super) fn unpack(mut staging: &[u8], block: &Block, host: &mut [u8]) {
-    for row in runs(block) {
-        let (from, after) = staging.split_at(row.len());
-        copy(from, (&mut host[row]).into());
-        staging = after;
-    }
+pub(super) fn unpack(mut staging: &[u8], block: &Block, mut host: &mut [u8]) {
+    let mut passed = 0;
+    let pieces = pieces(block).map_while(move |piece| {
+        host.split_off_mut(..piece.start - passed)?;
+        passed = piece.end;
+        Some((staging.split_off(..piece.len())?, host.split_off_mut(..piece.len())?.into()))
+    });
+    copy(pieces, block.volume());
 }
 
-fn runs(block: &Block) -> impl Iterator<Item = Range<usize>> {
-    if block.is_contiguous() { Block { offset: block.offset, ..Block::linear(block.volume()) } } else { *block }.rows()
+/// The block's bytes in order, as ranges of at most [`PIECE_BYTES`].
+fn pieces(block: &Block) -> impl Iterator<Item = Range<usize>> + use<> {
+    let runs =
+        if block.is_contiguous() { Block { offset: block.offset, ..Block::linear(block.volume()) } } else { *block };
+    runs.rows()
+        .flat_map(|run| run.clone().step_by(PIECE_BYTES).map(move |start| start..run.end.min(start + PIECE_BYTES)))
 }
 
-fn copy(from: &[u8], mut to: WriteOnly<'_, [u8]>) {
+/// Makes copies of `bytes` in all. Threads take them as they come, so one that starts late, or never, delays nothing.
+fn copy<'a>(pieces: impl Iterator<Item = (&'a [u8], WriteOnly<'a, [u8]>)> + Send, bytes: usize) {
     static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    if from.len() < 2 * BYTES_PER_THREAD {
-        return to.copy_from_slice(from);
-    }
-    let mut pieces = Vec::new();
-    for from in from.chunks(BYTES_PER_THREAD / 4) {
-        let (piece, rest) = to.split_at(from.len());
-        pieces.push((from, piece));
-        to = rest;
-    }
-    // Threads take pieces as they come, so one that starts late, or not at all, delays nothing.
     let pieces = Mutex::new(pieces);
-    let work = || std::iter::from_fn(|| pieces.lock().pop()).for_each(|(from, mut to)| to.copy_from_slice(from));
+    let work = || loop {
+        let (mut share, mut taken) = (SmallVec::<[_; 4]>::new(), 0);
+        for (from, to) in pieces.lock().by_ref().take(MOST_PIECES_A_TURN) {
+            share.push((from, to));
+            taken += from.len();
+            if taken >= PIECE_BYTES {
+                break;
+            }
+        }
+        if share.is_empty() {
+            return;
+        }
+        share.into_iter().for_each(|(from, mut to)| to.copy_from_slice(from));
+    };
     std::thread::scope(|scope| {
-        for _ in 1..(from.len() / BYTES_PER_THREAD).min(*CORES) {
+        for _ in 1..(bytes / BYTES_PER_THREAD).min(*CORES) {
             let _ = std::thread::Builder::new().spawn_scoped(scope, work);
         }
         work();

@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use wgpu::BufferUsages;
+use wgpu::{BufferUsages, MapMode};
 
 use super::Gpu;
 use crate::runtime::exit;
-use crate::runtime::memory::ALLOCATION_UNIT;
+use crate::runtime::memory::padded;
 use crate::{Error, Result};
 
 const REQUIRED_USAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
@@ -27,13 +27,32 @@ pub(super) fn unique_id() -> u64 {
 pub(in crate::runtime) struct Storage {
     id: u64,
     raw: wgpu::Buffer,
+    mappable: BufferUsages,
     ever_bound: AtomicBool,
+    /// The serial number of the last batch that uses it.
+    last_use: AtomicU64,
     bind_groups: Arc<BindGroups>,
 }
 
 impl Storage {
     pub fn raw(&self) -> &wgpu::Buffer {
         &self.raw
+    }
+
+    pub fn last_use(&self) -> u64 {
+        self.last_use.load(Relaxed)
+    }
+
+    pub(super) fn note_use(&self, serial: u64) {
+        self.last_use.store(serial, Relaxed);
+    }
+
+    /// Whether the host can get at its memory for `mode`.
+    pub fn is_mappable(&self, mode: MapMode) -> bool {
+        self.mappable.contains(match mode {
+            MapMode::Read => BufferUsages::MAP_READ,
+            MapMode::Write => BufferUsages::MAP_WRITE,
+        })
     }
 }
 
@@ -62,11 +81,11 @@ pub(super) struct Bound {
 impl Gpu {
     /// A zeroed buffer with room for `bytes`.
     pub fn allocate(&self, bytes: u64) -> Result<Storage> {
-        let mut usage = REQUIRED_USAGE | BufferUsages::UNIFORM;
+        let mut usage = REQUIRED_USAGE | BufferUsages::UNIFORM | self.mappable();
         if self.shared {
             usage |= BufferUsages::VERTEX | BufferUsages::INDEX | BufferUsages::INDIRECT;
         }
-        self.create_buffer(bytes.max(1).next_multiple_of(ALLOCATION_UNIT), usage).map(|raw| self.storage(raw))
+        self.create_buffer(padded(bytes), usage).map(|raw| self.storage(raw))
     }
 
     pub fn adopt(&self, raw: &wgpu::Buffer) -> Result<Storage> {
@@ -84,13 +103,27 @@ impl Gpu {
     }
 
     fn storage(&self, raw: wgpu::Buffer) -> Storage {
-        Storage { id: unique_id(), raw, ever_bound: AtomicBool::new(false), bind_groups: self.bind_groups.clone() }
+        let (id, mappable, bind_groups) = (unique_id(), raw.usage() & self.mappable(), self.bind_groups.clone());
+        Storage { id, raw, mappable, ever_bound: false.into(), last_use: 0.into(), bind_groups }
+    }
+
+    /// How the host may use buffers where memory is unified. On a GPU, wgpu makes all writable mappings
+    /// write-combined, and reading those is slower than staging. An application's device has work that we do not see.
+    fn mappable(&self) -> BufferUsages {
+        match self.device.is_software() {
+            _ if self.shared || !self.raw.features().contains(wgpu::Features::MAPPABLE_PRIMARY_BUFFERS) => {
+                BufferUsages::empty()
+            }
+            true => BufferUsages::MAP_WRITE | BufferUsages::MAP_READ,
+            false => BufferUsages::MAP_WRITE,
+        }
     }
 
     pub(super) fn create_buffer(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
-        let mapped_at_creation = usage.contains(BufferUsages::MAP_WRITE);
+        let mapped_at_creation = usage == BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
         let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation };
-        self.guarded(|| format!("a buffer of {size} bytes"), || self.raw.create_buffer(&descriptor))
+        let create = || self.guarded(|| format!("a buffer of {size} bytes"), || self.raw.create_buffer(&descriptor));
+        create().or_else(|error| if self.spares.free_all() { create() } else { Err(error) })
     }
 
     pub(super) fn bind_group(

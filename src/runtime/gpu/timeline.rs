@@ -8,9 +8,11 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::staging::{self, Chunk};
+use super::pace::Workload;
+use super::staging::{self, Chunk, MapRequest};
 use super::timestamps::{Clock, Marks};
 use super::{Gpu, STAGING_BYTES, panic_message};
+use crate::runtime::Times;
 use crate::runtime::command::{Aftermath, Command, HostSink};
 use crate::runtime::rect::Block;
 use crate::{Error, Result};
@@ -28,13 +30,13 @@ pub(super) struct Contents {
     /// The commands that end here, each with the serial number of the batch in which it began.
     pub commands: Vec<(u64, Box<Command>)>,
     pub chunks: Vec<Chunk>,
-    pub downloads: Vec<Download>,
+    /// Each with the position of its chunk.
+    pub downloads: Vec<(usize, Download)>,
     pub marks: Marks,
+    pub workload: Workload,
 }
 
 pub(super) struct Download {
-    /// Its position among the batch's chunks.
-    pub chunk: usize,
     pub place: Range<u64>,
     /// Bytes before the data, which came along to make whole words.
     pub skip: usize,
@@ -44,7 +46,9 @@ pub(super) struct Download {
 
 pub(super) struct Submission {
     pub serial: u64,
-    pub index: Result<wgpu::SubmissionIndex>,
+    /// `None` where the device had nothing to do.
+    pub index: Result<Option<wgpu::SubmissionIndex>>,
+    pub mappings: Vec<MapRequest>,
     pub submitted_at: u64,
     pub contents: Contents,
 }
@@ -53,6 +57,7 @@ pub(super) struct Submission {
 pub(super) struct Timeline {
     in_flight: Mutex<VecDeque<Submission>>,
     retired: AtomicU64,
+    retired_at: AtomicU64,
     /// Held while a submission retires, so that commands end in order.
     retirement: Mutex<Clock>,
     last_failure: Mutex<Option<(u64, Error)>>,
@@ -84,7 +89,7 @@ impl Timeline {
         failure.as_ref().filter(|(failed, _)| *failed >= serial).map_or(Ok(()), |(_, error)| Err(error.clone()))
     }
 
-    fn oldest(&self) -> Option<(u64, Result<wgpu::SubmissionIndex>)> {
+    fn oldest(&self) -> Option<(u64, Result<Option<wgpu::SubmissionIndex>>)> {
         self.in_flight.lock().front().map(|submission| (submission.serial, submission.index.clone()))
     }
 }
@@ -120,7 +125,8 @@ impl Gpu {
         let Some((serial, index)) = self.timeline.oldest().filter(|(serial, _)| *serial <= through) else {
             return false;
         };
-        let outcome = match index.and_then(|index| self.await_submission(&index, timeout)) {
+        let finished = |index: Option<_>| index.map_or(Ok(true), |index| self.await_submission(&index, timeout));
+        let outcome = match index.and_then(finished) {
             Ok(false) => return false,
             finished => finished.map(drop),
         };
@@ -128,16 +134,17 @@ impl Gpu {
         let mut clock = self.timeline.retirement.lock();
         let mut in_flight = self.timeline.in_flight.lock();
         let still_oldest = in_flight.front().is_some_and(|oldest| oldest.serial == serial);
-        let Some(Submission { submitted_at, contents, .. }) = still_oldest.then(|| in_flight.pop_front()).flatten()
-        else {
-            return true;
-        };
+        let Some(submission) = still_oldest.then(|| in_flight.pop_front()).flatten() else { return true };
         drop(in_flight);
 
-        let Contents { commands, chunks, downloads, marks } = contents;
+        let Submission { submitted_at, mappings, contents, .. } = submission;
+        let Contents { commands, chunks, downloads, marks, workload } = contents;
+        let now = Times::now();
+        let started_at = self.timeline.retired_at.swap(now, Ordering::Relaxed).max(submitted_at);
         let delivery = || {
-            self.await_mappings(&chunks)?;
-            downloads.iter().try_for_each(|download| self.deliver(download, &chunks))?;
+            workload.took(Duration::from_nanos(now.saturating_sub(started_at)).as_secs_f64());
+            mappings.iter().try_for_each(|request| self.await_mapping(request))?;
+            downloads.iter().try_for_each(|(chunk, download)| self.deliver(&chunks[*chunk].buffer, download))?;
             clock.record(self, &marks, &chunks, submitted_at)?;
             chunks.into_iter().for_each(|chunk| self.staging.recycle(chunk));
             Ok(())
@@ -181,25 +188,25 @@ impl Gpu {
     }
 
     /// A mapping's callback runs on whichever thread polled first, which may not have got to it yet.
-    fn await_mappings(&self, chunks: &[Chunk]) -> Result<()> {
-        for chunk in chunks {
-            while chunk.mapping().is_none() {
+    pub(super) fn await_mapping(&self, request: &MapRequest) -> Result<()> {
+        loop {
+            match request.answer() {
+                Some(true) => return Ok(()),
+                Some(false) => return Err(self.lose("it refused to map memory".to_owned())),
+                None => self.poll(None, Some(Duration::ZERO))?,
+            };
+            if request.answer().is_none() {
                 std::thread::yield_now();
-                self.poll(None, Some(Duration::ZERO))?;
-            }
-            if chunk.mapping() == Some(false) {
-                return Err(self.lose("it refused to map memory".to_owned()));
             }
         }
-        Ok(())
     }
 
-    pub(super) fn view(&self, chunk: &Chunk, place: Range<u64>) -> Result<wgpu::BufferView> {
-        chunk.buffer.get_mapped_range(place).map_err(|error| self.lose(error.to_string()))
+    pub(super) fn view(&self, mapped: &wgpu::Buffer, place: Range<u64>) -> Result<wgpu::BufferView> {
+        mapped.get_mapped_range(place).map_err(|error| self.lose(error.to_string()))
     }
 
-    fn deliver(&self, download: &Download, chunks: &[Chunk]) -> Result<()> {
-        let view = self.view(&chunks[download.chunk], download.place.clone())?;
+    pub(super) fn deliver(&self, mapped: &wgpu::Buffer, download: &Download) -> Result<()> {
+        let view = self.view(mapped, download.place.clone())?;
         staging::unpack(&view[download.skip..], &download.block, (*download.sink.lock()).as_mut());
         Ok(())
     }

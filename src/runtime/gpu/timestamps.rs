@@ -93,7 +93,8 @@ impl Clock {
         }
         let times: Vec<u64> = match &marks.values {
             Some((chunk, place)) => {
-                let (view, period) = (gpu.view(&chunks[*chunk], place.clone())?, gpu.queue.get_timestamp_period());
+                let (view, period) =
+                    (gpu.view(&chunks[*chunk].buffer, place.clone())?, gpu.queue.get_timestamp_period());
                 let ticks = view.as_chunks().0.iter().take(marks.edges.len()).map(|bytes| u64::from_le_bytes(*bytes));
                 let nanoseconds = |ticks: u64| (i128::from(ticks) * (f64::from(period) * 1e9) as i128) / 1_000_000_000;
                 let on_device: Vec<i128> = ticks.map(nanoseconds).collect();

@@ -40,8 +40,13 @@ impl Worker {
 
     pub fn wake(&self) {
         if self.asleep.load(SeqCst) {
-            self.thread.get().inspect(|handle| handle.thread().unpark());
+            self.hurry();
         }
+    }
+
+    /// Brings the next tick forward.
+    pub fn hurry(&self) {
+        self.thread.get().inspect(|handle| handle.thread().unpark());
     }
 
     pub fn has_ended(&self) -> bool {
@@ -117,6 +122,8 @@ impl Gpu {
     }
 
     fn tick(&self, before: Seen) -> Seen {
+        self.hand_over();
+        self.spares.free_old();
         let mut aftermath = Aftermath::default();
         self.retire_finished(&mut aftermath);
         aftermath.run();

@@ -13,7 +13,7 @@ use super::roots::Roots;
 use super::{Build, Entry, Launch, ProgramKind, Unit, check_local_memory, probe};
 use crate::runtime::argument::Value;
 use crate::runtime::cache::Cache;
-use crate::runtime::command::{Dispatch, HostSink, HostSource, Step};
+use crate::runtime::command::{Dispatch, HostSink, Step};
 use crate::runtime::gpu::{Gpu, Pipeline, PipelineSource};
 use crate::runtime::grid::{GroupRules, Shape};
 use crate::runtime::kernel::argument_error;
@@ -91,7 +91,7 @@ struct Translated {
 struct Compiled {
     pipeline: Arc<Pipeline>,
     layout: Layout,
-    constants: (HostSource, usize),
+    constants: Arc<[u8]>,
     report: ReportFormat,
 }
 
@@ -194,12 +194,10 @@ impl Translated {
             &translation.layout,
             Trust::Translated,
         );
-        let pipeline = Arc::new(gpu.compile(&source)?.always_splittable());
+        let pipeline = Arc::new(gpu.compile(&source)?.paced_in_pieces(gpu.device(), variant.local_size));
         let mut constants = translation.constants;
-        let len = constants.len().max(1).next_multiple_of(16);
-        constants.resize(len, 0);
-        let constants = (Arc::new(Mutex::new(constants)) as HostSource, len);
-        Ok(Compiled { pipeline, layout: translation.layout, constants, report: translation.report })
+        constants.resize(constants.len().max(1).next_multiple_of(16), 0);
+        Ok(Compiled { pipeline, layout: translation.layout, constants: constants.into(), report: translation.report })
     }
 
     fn dispatch(
@@ -235,14 +233,11 @@ impl Translated {
                 }
                 (Source::Constants, Some(region)) => (region.clone(), Access::Read),
                 (Source::Constants, None) => {
-                    let (source, len) = &compiled.constants;
-                    let (region, block) = (plan.scratch(*len as u64)?, Block::linear(*len));
-                    plan.upload(source, block, &region, block)?;
-                    (constants.insert(region).clone(), Access::Read)
+                    (constants.insert(plan.constant(compiled.constants.clone())?).clone(), Access::Read)
                 }
                 (Source::Report, _) => {
                     let region = plan.scratch(compiled.report.bytes().into())?;
-                    plan.clear(&region.slice(0..REPORT_HEADER_BYTES.into()))?;
+                    plan.push(Step::Clear(region.slice(0..REPORT_HEADER_BYTES.into())))?;
                     (report.insert(region).clone(), Access::ReadWrite)
                 }
             });

@@ -13,7 +13,7 @@ use super::{Build, Entry, Launch, Unit, WGSL_OPTION, check_local_memory};
 use crate::runtime::argument::Value;
 use crate::runtime::cache::Cache;
 use crate::runtime::command::{Dispatch, Step};
-use crate::runtime::gpu::{Gpu, PipelineSource, Slot, SlotKind, on_large_stack};
+use crate::runtime::gpu::{Gpu, Pipeline, PipelineSource, Slot, SlotKind, on_large_stack};
 use crate::runtime::grid::GroupRules;
 use crate::runtime::kernel::argument_error;
 use crate::runtime::plan::word_of;
@@ -176,7 +176,7 @@ impl EntryPoint {
         Ok(this)
     }
 
-    fn compile(&self, gpu: &Gpu) -> Result<crate::runtime::gpu::Pipeline> {
+    fn compile(&self, gpu: &Gpu) -> Result<Pipeline> {
         let Module { wgsl, overrides, trust } = &*self.module;
         let index = self.slots.len() as u32;
         gpu.compile(&PipelineSource {
@@ -190,6 +190,7 @@ impl EntryPoint {
             binding_unit: 4,
             trust: *trust,
         })
+        .map(Pipeline::paced)
     }
 
     /// The memory to bind for a storage buffer argument: itself, or a copy where wgpu could not bind it.
@@ -257,7 +258,7 @@ impl Entry for EntryPoint {
                     dispatch.bindings.push((bound, if writable { Access::ReadWrite } else { Access::Read }));
                 }
                 (Some(_), Value::Bytes(bytes), _) => {
-                    dispatch.bindings.push((plan.constant(bytes.to_vec())?, Access::Read))
+                    dispatch.bindings.push((plan.constant(bytes[..].into())?, Access::Read))
                 }
                 (None, Value::Bytes(bytes), _) => {
                     dispatch.words.extend((0..self.immediate_words as usize).map(|word| word_of(bytes, word)));

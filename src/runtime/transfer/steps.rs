@@ -10,13 +10,10 @@ use wgcl_translate::Capabilities;
 use wgcl_translate::signature::Access;
 
 use crate::runtime::command::{HostSink, HostSource, Step};
-use crate::runtime::gpu::STAGING_BYTES;
+use crate::runtime::gpu::{INLINE_ALIGNMENT, INLINE_BYTES, STAGING_BYTES};
 use crate::runtime::rect::{Block, for_each_piece};
 use crate::runtime::{Arguments, Plan, Region, Shader};
 use crate::{Error, Result};
-
-/// From this size on, a kernel beats a GPU's copy engine: 2 to 4 times over on an H100.
-const LARGE_BYTES: u64 = 4 << 20;
 
 /// The bytes of `region` from a block's first to its last.
 fn spanned(region: &Region, block: &Block) -> Region {
@@ -90,7 +87,7 @@ impl Plan<'_> {
         if from.is_contiguous() && to.is_contiguous() && from.volume() > 0 {
             let (from, to) = (spanned(source, &from), spanned(destination, &to));
             let on_words = [from.offset(), to.offset(), to.len()].iter().all(|bytes| bytes % 4 == 0);
-            if on_words && !within_one && self.suits_the_copy_engine(&to) {
+            if on_words && !within_one && self.prefers_wgpu_copies() {
                 return self.push(Step::Copy { from, to });
             }
         }
@@ -106,15 +103,13 @@ impl Plan<'_> {
         }
         self.note_replaced(region, &block);
         let zeros = block.is_contiguous() && pattern.iter().all(|&byte| byte == 0);
-        if let Some(words) =
-            spanned(region, &block).writable_words().filter(|to| zeros && self.suits_the_copy_engine(to))
-        {
+        if let Some(words) = spanned(region, &block).writable_words().filter(|_| zeros && self.prefers_wgpu_copies()) {
             return self.push(Step::Clear(words));
         }
         // A period of whole vectors lets the kernel move vectors rather than bytes.
         let pattern = pattern.repeat(16 >> pattern.len().trailing_zeros().min(4));
         let period = pattern.len();
-        let source = self.constant(pattern)?;
+        let source = self.constant(pattern.into())?;
         let repeated = Block { offset: 0, pitch: [1, 0, 0], extent: block.extent };
         let window = self.window();
         for_each_piece([repeated, block], &|[_, to]| to.span().len() <= window, &mut |[from, to]| {
@@ -122,13 +117,16 @@ impl Plan<'_> {
         })
     }
 
-    /// Scratch memory that holds `bytes`.
-    pub(in crate::runtime) fn constant(&mut self, bytes: Vec<u8>) -> Result<Region> {
-        let block = Block::linear(bytes.len().next_multiple_of(4));
-        let mut padded = bytes;
-        padded.resize(block.volume(), 0);
-        let scratch = self.scratch(block.volume() as u64)?;
-        self.upload(&(Arc::new(Mutex::new(padded)) as HostSource), block, &scratch, block)?;
+    /// Memory that holds `bytes`, of which there is at least one, for dispatches to read.
+    pub(in crate::runtime) fn constant(&mut self, bytes: Arc<[u8]>) -> Result<Region> {
+        let inline_bytes = self.inline_bytes + bytes.len().next_multiple_of(INLINE_ALIGNMENT);
+        if inline_bytes <= INLINE_BYTES {
+            self.inline_bytes = inline_bytes;
+            return Ok(Region::inline(bytes));
+        }
+        let (block, len) = (Block::linear(bytes.len()), bytes.len() as u64);
+        let scratch = self.scratch(len.next_multiple_of(4))?;
+        self.upload(&(Arc::new(Mutex::new(bytes)) as HostSource), block, &scratch, block)?;
         Ok(scratch)
     }
 
@@ -152,8 +150,10 @@ impl Plan<'_> {
         Ok(scratch.slice(0..words(piece.volume())))
     }
 
-    fn suits_the_copy_engine(&self, region: &Region) -> bool {
-        region.len() < LARGE_BYTES || self.device().is_software()
+    /// On a GPU a kernel is faster than wgpu's copies and clears: 2 to 4 times over when they are large, and 10 times
+    /// when they are small and part two dispatches.
+    fn prefers_wgpu_copies(&self) -> bool {
+        self.device().is_software()
     }
 
     /// Runs the kernel on blocks that start where their regions do. With a `period`, the source is a pattern, and
