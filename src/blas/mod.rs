@@ -31,6 +31,7 @@
 mod check;
 mod element;
 mod error;
+mod host;
 mod level1;
 mod level2;
 mod level3;
@@ -47,6 +48,7 @@ mod window;
 
 pub use element::{Element, ElementType, Real};
 pub use error::{BlasError, Shape};
+pub use host::{read_matrix, write_matrix};
 pub use level1::{
     Extreme, asum, axpby, axpy, copy, dot, find, geam, iamax, iamin, nrm2, rot, rotg, rotm, rotmg, scal, swap,
 };

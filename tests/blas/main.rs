@@ -6,6 +6,7 @@ mod operand;
 mod reference;
 
 mod cases;
+mod host;
 mod level1;
 mod level2;
 mod level3;
