@@ -3,6 +3,8 @@
 mod devices;
 mod events;
 mod faults;
+#[cfg(target_os = "linux")]
+mod host_memory;
 mod images;
 #[cfg(feature = "opencl-c")]
 mod kernels;

@@ -9,7 +9,7 @@ use wgcl::{Context, Device, Error, LiveObjects, Profile, live_objects};
 use crate::{refused, scale_kernel};
 
 /// Runs `body` in a child process with these variables set, and returns what it wrote to standard error.
-fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) -> String {
+pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) -> String {
     const MARK: &str = "WGCL_TEST_CHILD";
     if std::env::var_os(MARK).is_some() {
         body();
