@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use wgcl::Context;
 
+use crate::Misuse;
 use crate::devices::Description;
 use crate::progress::Progress;
 
@@ -22,7 +23,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let queue = Context::best()?.queue();
     let mut checks = wgcl::Check::all();
     checks.retain(|check| check.name().contains(&arguments.filter));
-    ensure!(!checks.is_empty(), "no check has {:?} in its name", arguments.filter);
+    ensure!(!checks.is_empty(), Misuse(format!("no check has {:?} in its name", arguments.filter)));
     let (version, system) = (env!("CARGO_PKG_VERSION"), format!("{} {}", std::env::consts::OS, std::env::consts::ARCH));
     let device = Description::of(queue.device());
     let progress = Progress::new("checking", checks.len());
@@ -41,10 +42,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     say(format!("\n{} of {} checks passed", checks.len() - failed, checks.len()))?;
     drop(progress);
     if arguments.json {
-        crate::print(format!(
-            "{:#}",
-            json!({ "version": version, "system": system, "device": device, "checks": outcomes })
-        ))?;
+        let report = json!({ "version": version, "system": system, "device": device, "checks": outcomes });
+        crate::print(format!("{report:#}"))?;
     }
     ensure!(failed == 0, "some checks failed; please report them with all of this output");
     Ok(())

@@ -21,7 +21,7 @@ Environment:
 Exit status:
   0  success
   1  the work failed: a source does not compile, or a result is wrong
-  2  the command line or an environment variable is wrong
+  2  the command line or an environment variable is wrong, or a pattern selects nothing
   3  there is no usable device";
 
 /// OpenCL and BLAS on any GPU, with no OpenCL driver
@@ -34,6 +34,11 @@ enum Command {
     Bench(Box<bench::Arguments>),
     Tune(tune::Arguments),
 }
+
+/// A command line that parses, but asks for something that cannot be.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Misuse(String);
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
@@ -51,6 +56,7 @@ fn main() -> ExitCode {
     ExitCode::from(match error.downcast_ref() {
         Some(wgcl::Error::NoAdapter | wgcl::Error::NoSuchDevice { .. } | wgcl::Error::DeviceUnavailable { .. }) => 3,
         Some(wgcl::Error::Environment { .. }) => 2,
+        _ if error.is::<Misuse>() => 2,
         _ => 1,
     })
 }

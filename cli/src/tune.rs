@@ -1,9 +1,9 @@
 //! `wgcl tune`: the library's search for the quickest GEMM kernels, with a progress bar.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 use wgcl::Context;
 use wgcl::blas::{self, Tuning};
@@ -35,6 +35,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let origin = tuning.origin().to_owned();
         (tuning, origin)
     } else {
+        arguments.output.as_deref().map_or(Ok(()), check_writable)?;
         let (progress, budget) = (Progress::new("tuning", 1000), Duration::from_secs(arguments.budget.into()));
         let tuning = blas::tune(&queue, budget, |step| progress.reach(step.fraction.into(), step.to_string()))?;
         let path = match &arguments.output {
@@ -47,4 +48,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         return crate::print(format!("{:#}", json!({ "device": device.name(), "origin": origin, "tuning": tuning })));
     }
     crate::print(format!("{}: {origin}\n{tuning}", device.name()))
+}
+
+/// A bad path is better found now than after the search.
+fn check_writable(path: &Path) -> Result<()> {
+    ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let probe = std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
+    probe.map(drop).with_context(|| format!("cannot write {}", path.display()))
 }

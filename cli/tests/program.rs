@@ -116,9 +116,10 @@ fn compile_names_what_is_wrong() {
     let folder = folder_with(&[("scale.cl", SCALE.as_bytes()), ("empty.cl", b""), ("bad.wgsl", b"fn {")]);
     wgcl(&folder, "compile scale.cl").fails(1, "scale.cl:1:");
     wgcl(&folder, "compile scale.cl --options -DFACTOR=2 -k absent").fails(1, "only scale, clear");
-    wgcl(&folder, "compile scale.cl --options -DFACTOR=2 -t spirv").fails(1, "--output");
+    wgcl(&folder, "compile scale.cl --options -DFACTOR=2 -t spirv").fails(2, "--output");
     wgcl(&folder, "compile scale.cl --options -nonsense").fails(2, "-nonsense");
     wgcl(&folder, "compile scale.cl --local-size 0").fails(2, "--local-size");
+    wgcl(&folder, "compile scale.cl ./scale.cl --options -DFACTOR=2 -o out").fails(1, "output of another file");
     wgcl(&folder, "compile absent.cl").fails(1, "absent.cl");
     wgcl(&folder, "compile empty.cl bad.wgsl").fails(1, "2 of 2 files");
 }
@@ -131,7 +132,7 @@ fn check_passes_and_describes_the_device() {
         assert_eq!(report["checks"].as_array().unwrap().len(), count);
         assert!(report["device"]["driver"].is_string());
     }
-    wgcl(&folder, "check nothing").fails(1, "nothing");
+    wgcl(&folder, "check nothing").fails(2, "nothing");
 }
 
 #[test]
@@ -141,6 +142,7 @@ fn tune_saves_a_file_that_the_library_then_uses() {
     let in_use = wgcl_with(folder.path(), &[("WGCL_TUNING", "tuning.json")], "tune --show --json").json();
     assert_eq!(tuned[0]["tuning"], in_use[0]["tuning"]);
     assert!(in_use[0]["origin"].as_str().unwrap().contains("tuning.json"));
+    wgcl(&folder, "tune --budget 1 --output tuning.json/within").fails(1, "cannot write tuning.json/within");
 }
 
 #[test]
@@ -210,7 +212,8 @@ fn bench_draws_fresh_shapes_unless_it_is_given_a_seed() {
     let shapes = |more: &str| wgcl(&folder, &format!("bench --list --group random{more}")).text();
     assert_ne!(shapes(""), shapes(""));
     assert_eq!(shapes(" --seed 7"), shapes(" --seed 7"));
-    wgcl(&folder, "bench no-such-case").fails(1, "--list");
+    assert_eq!(wgcl(&folder, "bench --list --json ^sdot.1024$").json()[0]["group"], "level1");
+    wgcl(&folder, "bench no-such-case").fails(2, "--list");
 }
 
 #[test]

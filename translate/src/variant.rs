@@ -3,8 +3,8 @@
 //! A *root* is one range of one allocation that a kernel binds. Arguments that overlap, one of them written, share a
 //! root and differ by their offsets in it; all other arguments have a root each.
 
-use crate::image::{ImageFormat, Sampler};
-use crate::signature::Access;
+use crate::image::{Addressing, ChannelOrder, ChannelType, Filter, ImageFormat, Sampler};
+use crate::signature::{Access, ParameterKind, Signature};
 
 /// Everything about a launch that changes the generated WGSL. Scalar values are not part of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -20,6 +20,35 @@ pub struct Variant {
     pub arguments: Vec<ArgumentShape>,
     /// For each root, whether it must be bound `read_write`: some argument writes to its allocation.
     pub writable_roots: Vec<bool>,
+}
+
+impl Variant {
+    /// The commonest launch of a kernel, for translating it with no launch at hand.
+    ///
+    /// It has whole groups of `local_size`, unless the kernel requires another; no global offset; a whole buffer of its
+    /// own for each pointer; `local_bytes` for each argument in local memory; RGBA images of normalised bytes; and
+    /// samplers that take the nearest pixel.
+    pub fn usual(signature: &Signature, usage: &Usage, local_size: [u32; 3], local_bytes: u32) -> Self {
+        let format = ImageFormat { order: ChannelOrder::Rgba, channel: ChannelType::Unorm8 };
+        let sampler = Sampler { normalized: false, addressing: Addressing::ClampToEdge, filter: Filter::Nearest };
+        let mut writable_roots = Vec::new();
+        let arguments = signature.parameters.iter().zip(&usage.access).map(|(parameter, access)| {
+            let mut placement = || {
+                writable_roots.push(access.is_some_and(Access::writes));
+                Placement { root: writable_roots.len() as u32 - 1, offset: Offset::Zero }
+            };
+            match parameter.kind {
+                ParameterKind::Value(_) => ArgumentShape::Value,
+                ParameterKind::Buffer { .. } => ArgumentShape::Buffer(placement()),
+                ParameterKind::Local(_) => ArgumentShape::Local(local_bytes),
+                ParameterKind::Image { .. } => ArgumentShape::Image(placement(), format),
+                ParameterKind::Sampler => ArgumentShape::Sampler(sampler),
+            }
+        });
+        let arguments = arguments.collect();
+        let local_size = signature.required_local_size.unwrap_or(local_size);
+        Self { local_size, ragged: false, offset: false, arguments, writable_roots }
+    }
 }
 
 /// The part of one argument that a variant fixes.

@@ -34,6 +34,7 @@ use self::method::Method;
 use self::process::Twin;
 use self::report::{Cell, Record, Report, Row, Setup};
 use self::rig::{Rig, Side, Unsupported};
+use crate::Misuse;
 use crate::progress::Progress;
 
 /// Times wgcl beside CLBlast, cuBLAS and the system's OpenCL, where those are present
@@ -124,9 +125,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let scale = arguments.scale.unwrap_or(if device.is_software() { Scale::Small } else { Scale::Full });
     let seed = arguments.seed.unwrap_or_else(|| fastrand::u32(..));
     let cases = arguments.cases(scale, seed);
-    ensure!(!cases.is_empty(), "no case matches; `wgcl bench --list` names them all");
+    ensure!(!cases.is_empty(), Misuse("no case matches; `wgcl bench --list` names them all".into()));
     if arguments.list {
-        return cases.iter().try_for_each(|case| crate::print(format!("{:<14}{}", case.group.name(), case.name)));
+        return cases.iter().try_for_each(|case| arguments.outputs.list(case));
     }
     let runs = arguments.runs.map_or(if arguments.quick { 1 } else { 3 }, usize::from);
     let method = Method { runs, run_milliseconds: arguments.run_time.into() };

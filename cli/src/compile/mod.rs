@@ -2,18 +2,17 @@
 
 mod target;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
-use wgcl_translate::image::{Addressing, ChannelOrder, ChannelType, Filter, ImageFormat, Sampler};
-use wgcl_translate::signature::ParameterKind;
-use wgcl_translate::variant::{ArgumentShape, Offset, Placement, Usage};
-use wgcl_translate::{Capabilities, Options, Profile, Signature, Source, Variant};
+use wgcl_translate::{Capabilities, Options, Profile, Source, Variant};
 
 use self::target::Target;
+use crate::Misuse;
 use crate::progress::Progress;
 
 /// Translates OpenCL C to WGSL, or either of them to MSL, HLSL or SPIR-V; needs no GPU
@@ -66,14 +65,16 @@ struct Shader {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    let is_printable = arguments.target != Target::Spirv || arguments.output.is_some();
+    ensure!(is_printable, Misuse("SPIR-V is not text; name a folder for it with --output".into()));
     let files = files(&arguments.inputs)?;
     // A bar would tangle with code that is being printed.
     let progress =
         if arguments.output.is_some() { Progress::new("compiling", files.len()) } else { Progress::hidden() };
-    let mut failures = 0;
+    let (mut failures, mut written) = (0, BTreeSet::new());
     for file in &files {
         progress.step(&file.to_string_lossy());
-        match arguments.compile(file).with_context(|| file.display().to_string()) {
+        match arguments.compile(file, &mut written).with_context(|| file.display().to_string()) {
             Err(error) if files.len() > 1 && !crate::is_broken_pipe(&error) => {
                 progress.suspend(|| eprintln!("{error:#}"));
                 failures += 1;
@@ -111,7 +112,8 @@ impl Arguments {
         self.profile.or(self.target.usual_profile())
     }
 
-    fn compile(&self, file: &Path) -> Result<()> {
+    /// `written` holds the files that this run has made so far.
+    fn compile(&self, file: &Path, written: &mut BTreeSet<PathBuf>) -> Result<()> {
         let source = Source::from_bytes(file.to_string_lossy(), &fs::read(file)?);
         let shaders = if has_extension(file, "wgsl") {
             vec![Shader {
@@ -122,8 +124,6 @@ impl Arguments {
         } else {
             self.translate(&source)?
         };
-        let is_binary = self.target == Target::Spirv;
-        ensure!(!is_binary || self.output.is_some(), "SPIR-V is not text; name a folder for it with --output");
         for shader in &shaders {
             let code = self.target.write(&shader.wgsl, self.profile())?;
             if let Some(folder) = &self.output {
@@ -131,6 +131,7 @@ impl Arguments {
                 shader.kernel.iter().for_each(|kernel| name.push(format!(".{kernel}")));
                 name.push(format!(".{}", self.target.extension()));
                 let path = folder.join(name);
+                ensure!(written.insert(path.clone()), "{} is already the output of another file", path.display());
                 let saved = fs::create_dir_all(folder).and_then(|()| fs::write(&path, code));
                 saved.with_context(|| format!("cannot write {}", path.display()))?;
             } else if self.json {
@@ -156,7 +157,8 @@ impl Arguments {
         let mut shaders = Vec::new();
         for (index, signature) in program.signatures().iter().enumerate() {
             if self.kernel.as_ref().is_none_or(|wanted| *wanted == signature.name) {
-                let variant = self.variant(signature, program.usage(index).map_err(does_not_build)?);
+                let usage = program.usage(index).map_err(does_not_build)?;
+                let variant = Variant::usual(signature, usage, self.local_size, self.local_bytes);
                 let parameters =
                     signature.parameters.iter().map(|it| format!("{} {}", it.type_name, it.name)).collect();
                 let wgsl = program.translate(index, &variant).map_err(does_not_build)?.wgsl;
@@ -169,33 +171,5 @@ impl Arguments {
             Some(wanted) if shaders.is_empty() => bail!("it has no kernel {wanted:?}, only {}", names.join(", ")),
             _ => Ok(shaders),
         }
-    }
-
-    /// The commonest launch: whole groups, a whole buffer of its own for each pointer, and images of four bytes a pixel.
-    fn variant(&self, signature: &Signature, usage: &Usage) -> Variant {
-        let mut writable_roots = Vec::new();
-        let arguments = signature.parameters.iter().zip(&usage.access).map(|(parameter, access)| {
-            let mut placement = || {
-                writable_roots.push(access.is_some_and(|access| access.writes()));
-                Placement { root: writable_roots.len() as u32 - 1, offset: Offset::Zero }
-            };
-            match parameter.kind {
-                ParameterKind::Value(_) => ArgumentShape::Value,
-                ParameterKind::Buffer { .. } => ArgumentShape::Buffer(placement()),
-                ParameterKind::Local(_) => ArgumentShape::Local(self.local_bytes),
-                ParameterKind::Image { .. } => {
-                    let format = ImageFormat { order: ChannelOrder::Rgba, channel: ChannelType::Unorm8 };
-                    ArgumentShape::Image(placement(), format)
-                }
-                ParameterKind::Sampler => {
-                    let sampler =
-                        Sampler { normalized: false, addressing: Addressing::ClampToEdge, filter: Filter::Nearest };
-                    ArgumentShape::Sampler(sampler)
-                }
-            }
-        });
-        let arguments = arguments.collect();
-        let local_size = signature.required_local_size.unwrap_or(self.local_size);
-        Variant { local_size, ragged: false, offset: false, arguments, writable_roots }
     }
 }

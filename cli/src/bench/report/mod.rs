@@ -12,6 +12,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use self::figures::Figure;
 use self::summary::Summary;
@@ -31,6 +32,16 @@ pub struct Outputs {
     /// Draws the ratios as an SVG chart
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
+}
+
+impl Outputs {
+    /// Names a case without running it.
+    pub fn list(&self, Case { name, group, size, headline, .. }: &Case) -> Result<()> {
+        if self.json {
+            return crate::print(json!({ "name": name, "group": group, "size": size, "headline": headline }));
+        }
+        crate::print(format!("{:<14}{name}", group.name()))
+    }
 }
 
 /// One line of JSON.
