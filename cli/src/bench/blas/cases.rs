@@ -38,6 +38,7 @@ fn family(
         // The largest sum of f16 that an f16 can hold.
         1 if element == Element::H && routine.operation == Op::Asum => [1 << 10, 1 << 14, 1 << 17],
         1 => scale.pick([1 << 10, 1 << 20, (256 << 20) / element.bytes()], [1 << 10, 1 << 16, 1 << 21]),
+        2 if batched => scale.pick([16, 128, 1024], [8, 32, 128]),
         2 if solves => scale.pick([64, 1024, 4096], [32, 128, 512]),
         2 if banded => scale.pick([64, 4096, 32_768], [64, 512, 4096]),
         2 => scale.pick([64, 1024, 8192], [64, 256, 1024]),

@@ -70,7 +70,12 @@ struct Typed<'a, T> {
 
 impl<T: blas::Element> Typed<'_, T> {
     fn vector(&self) -> wgcl::Result<Vector<'_, T>> {
-        Vector::strided(&self.buffer, self.place.offset, self.operand.rows, self.place.step as isize)
+        let first = Vector::strided(&self.buffer, self.place.offset, self.operand.rows, self.place.step as isize)?;
+        if self.operand.count == 1 { Ok(first) } else { first.batched(self.operand.count, self.batch_step()) }
+    }
+
+    fn batch_step(&self) -> isize {
+        self.operand.batch_step() as isize
     }
 
     /// The entries that it stores: a triangle, if it is symmetric or Hermitian.
@@ -79,13 +84,13 @@ impl<T: blas::Element> Typed<'_, T> {
         let order = if self.operand.row_major { Order::RowMajor } else { Order::ColumnMajor };
         let triangle = if *above == 0 { Triangle::Lower } else { Triangle::Upper };
         let dense = || Matrix::new(&self.buffer, *offset, order, [*rows, *columns], *step);
-        match self.operand.storage {
+        let first = match self.operand.storage {
             Storage::Banded => Matrix::banded(&self.buffer, *offset, order, [*rows, *columns], [*below, *above], *step),
             Storage::Packed => Matrix::packed(&self.buffer, *offset, order, triangle, *rows),
             Storage::Dense if self.operand.structure != Structure::General => Ok(dense()?.triangle(triangle)),
-            Storage::Dense if self.operand.count == 1 => dense(),
-            Storage::Dense => dense()?.batched(self.operand.count, self.operand.batch_step() as isize),
-        }
+            Storage::Dense => dense(),
+        }?;
+        if self.operand.count == 1 { Ok(first) } else { first.batched(self.operand.count, self.batch_step()) }
     }
 
     /// The matrix that it stands for.
@@ -188,6 +193,7 @@ impl Bound {
         let (a, side) = (self.op(&stored_a, transposed)?, if left { Side::Left } else { Side::Right });
         match routine.operation {
             Op::Omatcopy => blas::axpby(queue, alpha, a, T::narrow(Number::ZERO), b()?.stored()?),
+            Op::Geam => blas::geam(queue, alpha, a, beta, self.op(&b()?, transpose_b)?, c()?.stored()?),
             Op::Gemm if self.on_triangle => {
                 blas::gemmt(queue, alpha, a, self.op(&b()?, transpose_b)?, beta, c()?.stored()?)
             }

@@ -90,10 +90,11 @@ impl Operand {
         row.saturating_sub(self.below)..self.columns.min(row + self.above + 1)
     }
 
-    /// Where in the buffer a stored entry of the batch's first matrix lies.
-    pub fn index(&self, row: usize, column: usize) -> usize {
+    /// Where in the buffer a stored entry of one of the batch's matrices lies.
+    pub fn index(&self, matrix: usize, row: usize, column: usize) -> usize {
         let (along, line, before) = if self.row_major { (column, row, self.below) } else { (row, column, self.above) };
         self.offset
+            + matrix * self.batch_step()
             + match self.storage {
                 Storage::Dense => along + line * self.step(),
                 Storage::Banded => before + along - line + line * self.step(),
@@ -114,7 +115,7 @@ impl Operand {
         if let Some(&(_, value)) = self.given.iter().find(|given| given.0 == row) {
             return self.element.decode(&self.element.encode(value.into()));
         }
-        let value = self.tile().values[(self.phase + self.index(row, column) + matrix * self.batch_step()) % PERIOD];
+        let value = self.tile().values[(self.phase + self.index(matrix, row, column)) % PERIOD];
         match self.structure {
             Structure::Triangular if row == column => value.re.signum().into(),
             Structure::Hermitian if row == column => value.re.into(),
@@ -132,7 +133,10 @@ impl Operand {
     pub fn planted(&self) -> Vec<(usize, Number)> {
         let diagonal = if self.structure == Structure::Triangular { 0..self.rows } else { 0..0 };
         let entries = diagonal.map(|row| (row, row)).chain(self.given.iter().map(|given| (given.0, 0)));
-        entries.map(|(row, column)| (self.index(row, column), self.entry(0, row, column))).collect()
+        let in_each_matrix = |(row, column)| {
+            (0..self.count).map(move |matrix| (self.index(matrix, row, column), self.entry(matrix, row, column)))
+        };
+        entries.flat_map(in_each_matrix).collect()
     }
 
     fn tile(&self) -> &'static Tile {
@@ -171,7 +175,7 @@ mod tests {
             for operand in routine.slots().map(|slot| problem.operand(slot)) {
                 let entries =
                     (0..operand.rows).flat_map(|row| operand.stored_columns(row).map(move |column| (row, column)));
-                let indices: BTreeSet<_> = entries.map(|(row, column)| operand.index(row, column)).collect();
+                let indices: BTreeSet<_> = entries.map(|(row, column)| operand.index(0, row, column)).collect();
                 assert_eq!(indices.len(), operand.entries(), "{problem}");
                 assert!(indices.last().unwrap() * operand.element.bytes() < operand.buffer_bytes(), "{problem}");
             }

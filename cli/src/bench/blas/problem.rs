@@ -21,7 +21,7 @@ pub struct Problem {
     pub n: usize,
     /// The inner dimension, or the number of diagonals on each stored side of a band.
     pub k: usize,
-    /// Products in a batch.
+    /// Entries in a batch.
     pub count: usize,
     pub row_major: bool,
     pub transpose_a: bool,
@@ -100,7 +100,7 @@ impl Problem {
             Op::Rotmg => &[Slot::A, Slot::B, Slot::X, Slot::C],
             Op::Rank1 | Op::Rank2 => &[Slot::A],
             Op::Omatcopy | Op::Trmm | Op::Trsm => &[Slot::B],
-            Op::Gemm | Op::Symm | Op::RankK | Op::Rank2K => &[Slot::C],
+            Op::Geam | Op::Gemm | Op::Symm | Op::RankK | Op::Rank2K => &[Slot::C],
         }
     }
 
@@ -122,7 +122,8 @@ impl Problem {
             (Op::Gemv, Slot::Y) => self.vector(slot, op_a(m, n)[0]),
             (Op::Rank1, Slot::X) => self.vector(slot, m),
             (_, Slot::X | Slot::Y) => self.vector(slot, n),
-            (Op::Omatcopy, Slot::B) => self.general(slot, op_a(m, n)),
+            (Op::Omatcopy, Slot::B) | (Op::Geam, Slot::A) => self.general(slot, op_a(m, n)),
+            (Op::Geam, Slot::B) => self.general(slot, turned(self.transpose_b, m, n)),
             (Op::Gemm, Slot::A) => self.general(slot, op_a(m, k)),
             (Op::Gemm, Slot::B) => self.general(slot, turned(self.transpose_b, k, n)),
             (Op::RankK | Op::Rank2K, Slot::A | Slot::B) => self.general(slot, op_a(n, k)),
@@ -178,20 +179,20 @@ impl Problem {
         let order = if self.left { m } else { n };
         let products = match self.routine.operation {
             Op::Gemm | Op::RankK if self.routine.takes(Argument::Uplo) => n * (n + 1.0) * k / 2.0,
-            Op::Gemm | Op::Rank2K => m * n * k * self.count as f64,
+            Op::Gemm | Op::Rank2K => m * n * k,
             Op::Symm => m * n * order,
             Op::Trmm | Op::Trsm => m * n * order / 2.0,
             operation => {
-                let reads_output = !matches!(operation, Op::Copy | Op::Omatcopy);
+                let reads_output = !matches!(operation, Op::Copy | Op::Omatcopy | Op::Geam);
                 let bytes = self.routine.slots().map(|slot| {
                     let operand = self.operand(slot);
                     let passes = if reads_output && self.outputs().contains(&slot) { 2 } else { 1 };
                     passes * operand.entries() * operand.element.bytes()
                 });
-                return Work::Bytes(bytes.sum::<usize>() as f64);
+                return Work::Bytes((bytes.sum::<usize>() * self.count) as f64);
             }
         };
-        Work::Flops(products * if self.element.is_complex() { 8.0 } else { 2.0 })
+        Work::Flops(products * self.count as f64 * if self.element.is_complex() { 8.0 } else { 2.0 })
     }
 }
 
@@ -213,7 +214,7 @@ impl fmt::Display for Problem {
                 _ => {}
             }
         }
-        let has_vectors = self.routine.takes(Argument::Strided(Slot::X));
+        let has_vectors = self.routine.slots().any(|slot| slot == Slot::X);
         let spelling = self.routine.spelling(self.element).replace("Strided", "-").to_lowercase();
         let words = [
             (true, spelling),

@@ -117,6 +117,7 @@ pub fn probes(problem: &Problem) -> Vec<Probe> {
         Op::Axpy => reference.combination(y, &[(alpha, x), (one, y)]),
         Op::Axpby => reference.combination(y, &[(alpha, x), (beta, y)]),
         Op::Omatcopy => reference.combination(Slot::B, &[(alpha, Slot::A)]),
+        Op::Geam => reference.combination(Slot::C, &[(alpha, Slot::A), (beta, Slot::B)]),
         Op::Rot | Op::Rotm => {
             let mut probes = reference.combination(x, &[(COSINE.into(), x), (SINE.into(), y)]);
             probes.extend(reference.combination(y, &[(COSINE.into(), y), ((-SINE).into(), x)]));
@@ -176,7 +177,7 @@ impl Reference<'_> {
 
     fn probe(&self, slot: Slot, [matrix, row, column]: [usize; 3], sum: Sum) -> Probe {
         let output = self.operand(slot);
-        let terms = vec![(output.index(row, column) + matrix * output.batch_step(), Number::ONE)];
+        let terms = vec![(output.index(matrix, row, column), Number::ONE)];
         Probe { slot, terms, expected: sum.value, tolerance: sum.tolerance(output) }
     }
 
@@ -240,14 +241,14 @@ impl Reference<'_> {
         let flipped = slot == Slot::B && !self.problem.left;
         let a = self.factor(Slot::A).op(flipped, false);
         let last_system = if flipped { output.rows } else { output.columns } - 1;
-        let probe = |(sample, [_, row, column]): (usize, [usize; 3])| {
+        let probe = |(sample, [matrix, row, column]): (usize, [usize; 3])| {
             // Every probe reads a whole solution, so they keep to two of them.
             let (equation, system) = (if flipped { column } else { row }, sample % 2 * last_system);
             let place = |unknown| if flipped { (system, unknown) } else { (unknown, system) };
-            let index = |(row, column)| output.index(row, column);
-            let terms: Vec<_> = a.span(equation).map(|at| (index(place(at)), a.entry(0, equation, at))).collect();
+            let index = |(row, column)| output.index(matrix, row, column);
+            let terms: Vec<_> = a.span(equation).map(|at| (index(place(at)), a.entry(matrix, equation, at))).collect();
             let (row, column) = place(equation);
-            let expected = self.problem.alpha * output.entry(0, row, column);
+            let expected = self.problem.alpha * output.entry(matrix, row, column);
             // The diagonal dominates, so the unknowns are no larger than about 1, like the right-hand side.
             Probe { slot, tolerance: Sum::of(terms.iter().map(|term| term.1)).tolerance(output), terms, expected }
         };

@@ -48,6 +48,8 @@ pub enum Operation {
     Rank2,
     /// B = alpha op(A)
     Omatcopy,
+    /// C = alpha op(A) + beta op(B)
+    Geam,
     /// C = alpha op(A) op(B) + beta C
     Gemm,
     /// C = alpha A B + beta C, or with A on the right
@@ -88,7 +90,7 @@ pub enum Argument {
     K,
     /// The numbers of diagonals below and above the main one.
     Bands,
-    /// The number of products in a batch.
+    /// The number of entries in a batch.
     Count,
     Alpha,
     Beta,
@@ -100,7 +102,7 @@ pub enum Argument {
     Strided(Slot),
     /// An operand whose elements are adjacent: a packed matrix, a scalar or a few parameters.
     Plain(Slot),
-    /// A matrix with its leading dimension and the distance to the next one of the batch.
+    /// A strided operand with the distance to the next one of the batch.
     Batched(Slot),
     /// clBLAS's scratch buffer.
     Scratch,
@@ -216,6 +218,7 @@ const fn routine(
     Routine { name, operation, elements, arguments }
 }
 
+/// A routine's position seeds its cases' sizes and options, so new ones go last.
 #[rustfmt::skip]
 pub static ROUTINES: &[Routine] = &[
     routine("swap",  Op::Swap,   EVERY,   &[N, X, Y]),
@@ -275,4 +278,10 @@ pub static ROUTINES: &[Routine] = &[
     routine("trsm",  Op::Trsm,   NETLIB,  &[Order, Side, Uplo, TransA, Diag, M, N, Alpha, MAT_A, MAT_B]),
     routine("gemmStridedBatched", Op::Gemm, EVERY,
         &[Order, TransA, TransB, M, N, K, Alpha, batch(Slot::A), batch(Slot::B), Beta, batch(Slot::C), Count]),
+
+    routine("gemvStridedBatched", Op::Gemv, EVERY,
+        &[Order, TransA, M, N, Alpha, batch(Slot::A), batch(Slot::X), Beta, batch(Slot::Y), Count]),
+    routine("trsmStridedBatched", Op::Trsm, NETLIB,
+        &[Order, Side, Uplo, TransA, Diag, M, N, Alpha, batch(Slot::A), batch(Slot::B), Count]),
+    routine("geam",  Op::Geam,   EVERY,   &[Order, TransA, TransB, M, N, Alpha, MAT_A, Beta, MAT_B, MAT_C]),
 ];

@@ -127,8 +127,8 @@ impl Cuda {
             "amax" | "amin" => format!("I{}{}", problem.element.letter(), routine.name),
             _ => routine.spelling(problem.element),
         };
-        let suffix = if problem.routine.takes(Argument::Count) || name.ends_with("Ex") { "" } else { "_v2" };
-        self.blas.address(&format!("cublas{name}{suffix}"))
+        // Only the routines of cuBLAS's first interface have a second version.
+        ["_v2", ""].into_iter().find_map(|suffix| self.blas.address(&format!("cublas{name}{suffix}")))
     }
 }
 
