@@ -148,11 +148,11 @@ fn tune_saves_a_file_that_the_library_then_uses() {
 #[test]
 fn bench_checks_and_times_a_case_of_each_kind() {
     let folder = folder_with(&[]);
-    let cases = r"^sgemm.65x ^ctrsv.3 ^sdot.1024$ ^stencil ^(write|fill.image).256.B among.1000.o ^saxpy.256$";
+    let cases = r"^sgemm.65x ^ctrsv.3 ^s(gemv|trsm)-batched.32x[78]x ^sgeam.6 ^sdot.1024$ ^stencil ^(write|fill.image).256.B among.1000.o ^saxpy.256$";
     let line = format!("bench --side rust --scale small --runs 1 --run-time 1 --jobs 0 --json {cases}");
     let records = wgcl(&folder, &line).json();
     let rows: Vec<_> = records.iter().filter_map(|record| record.get("row")).collect();
-    assert_eq!(rows.len(), 10, "{rows:?}");
+    assert_eq!(rows.len(), 13, "{rows:?}");
     assert!(rows.iter().all(|row| row["cells"]["rust"]["error"].as_f64().is_some_and(|error| error < 1e-5)));
 }
 

@@ -92,6 +92,20 @@ refusals! {
         clGetDeviceAndHostTimer(Device, *mut cl_ulong, *mut cl_ulong);
         clGetHostTimer(Device, *mut cl_ulong);
     }
+    // An extension, but loaders and Apple's framework export it, so a program that names it would not start without.
+    "sharing with OpenGL", CL_INVALID_CONTEXT {
+        clCreateFromGLBuffer(Context, cl_mem_flags, cl_GLuint) -> cl_mem;
+        clCreateFromGLRenderbuffer(Context, cl_mem_flags, cl_GLuint) -> cl_mem;
+        clCreateFromGLTexture(Context, cl_mem_flags, cl_GLenum, cl_GLint, cl_GLuint) -> cl_mem;
+        clCreateFromGLTexture2D(Context, cl_mem_flags, cl_GLenum, cl_GLint, cl_GLuint) -> cl_mem;
+        clCreateFromGLTexture3D(Context, cl_mem_flags, cl_GLenum, cl_GLint, cl_GLuint) -> cl_mem;
+        clEnqueueAcquireGLObjects(Queue, cl_uint, *const cl_mem, cl_uint, Waits, *mut cl_event);
+        clEnqueueReleaseGLObjects(Queue, cl_uint, *const cl_mem, cl_uint, Waits, *mut cl_event);
+    }
+    "sharing with OpenGL", CL_INVALID_GL_OBJECT {
+        clGetGLObjectInfo(Memory, *mut cl_gl_object_type, *mut cl_GLuint);
+        clGetGLTextureInfo(Memory, cl_gl_texture_info, usize, Pointer, *mut usize);
+    }
     "any way to partition a device", CL_INVALID_VALUE {
         clCreateSubDevices(Device, *const cl_device_partition_property, cl_uint, *mut cl_device_id, *mut cl_uint);
     }

@@ -10,7 +10,7 @@ use opencl_sys::{CL_INVALID_OPERATION, cl_int};
 use super::absent::*;
 use super::entry_points::*;
 
-/// Fills the slots of core OpenCL with the functions of the same names, and each other slot with the one named for it.
+/// Fills the slots of exported functions with those functions, and each other slot with the one named for it.
 macro_rules! table {
     ($($core:ident)*; $($function:ident => $($slot:ident)+;)*) => {
         cl_icd_dispatch {
@@ -46,28 +46,26 @@ pub(crate) static DISPATCH: cl_icd_dispatch = table! {
     clCloneKernel clCreateProgramWithIL clEnqueueSVMMigrateMem clGetDeviceAndHostTimer clGetHostTimer
     clGetKernelSubGroupInfo clSetDefaultDeviceCommandQueue clSetProgramReleaseCallback
     clSetProgramSpecializationConstant clCreateBufferWithProperties clCreateImageWithProperties
-    clSetContextDestructorCallback;
+    clSetContextDestructorCallback clCreateFromGLBuffer clCreateFromGLRenderbuffer clCreateFromGLTexture
+    clCreateFromGLTexture2D clCreateFromGLTexture3D clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects
+    clGetGLObjectInfo clGetGLTextureInfo;
 
     clGetKernelSubGroupInfo => clGetKernelSubGroupInfoKHR;
     clRetainDevice => clRetainDeviceEXT;
     clReleaseDevice => clReleaseDeviceEXT;
 
     // Extensions that no device of ours reports: sharing with OpenGL, EGL and Direct3D, and device fission.
-    refuse_3 => clGetGLObjectInfo;
-    refuse_5 => clGetGLTextureInfo clGetGLContextInfoKHR clCreateSubDevicesEXT;
-    refuse_6 => clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects clEnqueueAcquireD3D10ObjectsKHR
-        clEnqueueReleaseD3D10ObjectsKHR clEnqueueAcquireD3D11ObjectsKHR clEnqueueReleaseD3D11ObjectsKHR
-        clEnqueueAcquireDX9MediaSurfacesKHR clEnqueueReleaseDX9MediaSurfacesKHR clEnqueueAcquireEGLObjectsKHR
-        clEnqueueReleaseEGLObjectsKHR;
+    refuse_5 => clGetGLContextInfoKHR clCreateSubDevicesEXT;
+    refuse_6 => clEnqueueAcquireD3D10ObjectsKHR clEnqueueReleaseD3D10ObjectsKHR clEnqueueAcquireD3D11ObjectsKHR
+        clEnqueueReleaseD3D11ObjectsKHR clEnqueueAcquireDX9MediaSurfacesKHR clEnqueueReleaseDX9MediaSurfacesKHR
+        clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR;
     refuse_7 => clGetDeviceIDsFromD3D10KHR clGetDeviceIDsFromD3D11KHR;
     refuse_8 => clGetDeviceIDsFromDX9MediaAdapterKHR;
     refuse_to_create_2 => clCreateEventFromGLsyncKHR;
-    refuse_to_create_3 => clCreateFromGLBuffer clCreateFromGLRenderbuffer clCreateFromD3D10BufferKHR
-        clCreateFromD3D11BufferKHR clCreateEventFromEGLSyncKHR;
+    refuse_to_create_3 => clCreateFromD3D10BufferKHR clCreateFromD3D11BufferKHR clCreateEventFromEGLSyncKHR;
     refuse_to_create_4 => clCreateFromD3D10Texture2DKHR clCreateFromD3D10Texture3DKHR clCreateFromD3D11Texture2DKHR
         clCreateFromD3D11Texture3DKHR;
-    refuse_to_create_5 => clCreateFromGLTexture2D clCreateFromGLTexture3D clCreateFromGLTexture
-        clCreateFromDX9MediaSurfaceKHR clCreateFromEGLImageKHR;
+    refuse_to_create_5 => clCreateFromDX9MediaSurfaceKHR clCreateFromEGLImageKHR;
 };
 
 /// Defines functions that fail whatever their arguments, and are generic so as to fit any slot with that many.
@@ -87,7 +85,6 @@ macro_rules! refusals {
 }
 
 refusals! {
-    refuse_3(A, B, C);
     refuse_5(A, B, C, D, E);
     refuse_6(A, B, C, D, E, F);
     refuse_7(A, B, C, D, E, F, G);

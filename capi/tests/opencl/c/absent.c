@@ -1,6 +1,8 @@
 // Optional features that wgcl lacks are absent in the way that appendix H of the specification prescribes.
 #include "check.h"
 
+#include <CL/cl_gl.h>
+
 #define DEVICE(type, name) INFO(type, clGetDeviceInfo, device, name)
 
 int main(void) {
@@ -57,6 +59,12 @@ int main(void) {
     CHECK(!strcmp(TEXT(clGetDeviceInfo, device, CL_DEVICE_BUILT_IN_KERNELS), ""));
     REFUSED(CL_INVALID_VALUE, clCreateProgramWithBuiltInKernels, context, 1, &device, "any");
     CHECK(clGetExtensionFunctionAddressForPlatform(platform, "clNoSuchFunctionKHR") == NULL);
+
+    CHECK(!strstr(TEXT(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS), "gl_sharing"));
+    REFUSED(CL_INVALID_CONTEXT, clCreateFromGLBuffer, context, 0, 1);
+    REFUSED(CL_INVALID_CONTEXT, clCreateFromGLTexture, context, 0, 0, 0, 1);
+    EQUAL(clEnqueueAcquireGLObjects(queue, 1, &buffer, UNORDERED), CL_INVALID_CONTEXT);
+    EQUAL(clGetGLObjectInfo(buffer, NULL, NULL), CL_INVALID_GL_OBJECT);
 
     OK(clReleaseMemObject(buffer));
     OK(clReleaseKernel(kernel));
