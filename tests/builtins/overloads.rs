@@ -10,6 +10,8 @@ const CLAIMS: &[&str] = &[
     "max(-one, 1u) == UINT_MAX",
     "sizeof(pow(1.0f, 2)) == 4 && sizeof(pow(1.0f, 2.0)) == 8 && sizeof(pow((half)1, 2)) == 2 && sizeof(sqrt(2)) == 4",
     "sizeof(min((char)1, (char)2)) == 1 && sizeof(min(get_global_id(0), 2)) == 8 && sizeof(mad24(1ul, 2, 3)) == 4",
+    // A doubtful conversion is made where the other arguments leave one choice.
+    "mad24(2.9f * one, 3, 4) == 10 && (vstore2((ushort2)(one, 2), 0, (void *)words), words[1] == 2)",
     "all(fmax((float3)(-one, 2, NAN), 0.5f) == (float3)(0.5f, 2, 0.5f))",
     "all(clamp((char4)(-9, 0, 3, 9) * (char)one, (char)-2, (char)4) == (char4)(-2, 0, 3, 4))",
     "all(step(one, (float2)(0, 2)) == (float2)(0, 1)) && all(ldexp((float2)(1, 3), one) == (float2)(2, 6))",
@@ -71,6 +73,7 @@ fn a_call_with_no_overload_says_what_was_expected() {
         ("fmax((float2)0, (float4)0)", "it takes (float4, float4), or the same for double or half"),
         ("dot((float8)0, (float8)0)", "it takes 1, 2, 3 or 4 lanes"),
         ("convert_int4((float2)0)", "it takes (char4)"),
+        ("vload2(0, (global void *)floats)", "it takes (ulong, const global char *)"),
         ("as_int(1L)", "of 4 bytes"),
         ("atomic_add(floats, 1.0f)", "it takes (global int *, int)"),
         ("vstore2((int2)0, 0, fixed)", "it takes (char2, ulong, global char *)"),

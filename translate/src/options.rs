@@ -30,6 +30,7 @@ pub struct Options {
 
 /// What is wrong with a string of build options.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum OptionsError {
     /// A quotation mark is not closed.
     #[error("the build options have an unclosed quotation mark")]

@@ -50,3 +50,30 @@ TEST(called_by_another) {
 TEST(calls_a_kernel) {
     called_by_another(verdicts, zero);
 }
+
+typedef float Blend(float *weight, char steps, char more);
+Blend old_style;
+
+float old_style(weight, steps, more)
+    char more, steps;
+    float *weight;
+{
+    return *weight * steps - more;
+}
+
+TEST(older_and_rarer_declarations) {
+    float half_weight = R(0.5f);
+    CHECK(old_style(&half_weight, R(6), 1) == 2);
+}
+
+TEST(an_omitted_operand_is_evaluated_once) {
+    int count = R(0), sized[0 ?: 3 ?: 4];
+    CHECK((count++ ?: 7) == 7 && (count++ ?: 7) == 1 && count == 2 && sizeof sized == 12);
+    int *none = 0;
+    CHECK((none ?: &count) == &count && (R(0) ?: 0.5f) == 0.5f && HAS_TYPE(count ?: 0.5f, float));
+}
+
+TEST(built_in_functions_of_clang) {
+    CHECK(__builtin_bswap32(R(0x01020304)) == 0x04030201 && __builtin_bswap64(R(0x0102L)) == 0x0201000000000000);
+    CHECK(__builtin_ctz(R(40)) == 3 && __builtin_ctzl(R(1L << 40)) == 40);
+}

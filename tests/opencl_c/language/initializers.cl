@@ -47,3 +47,18 @@ TEST(variables) {
     }
     CHECK(sum == 3);
 }
+
+constant short RAMP[2][6] = {[0 ... 1][1 ... 4] = 7, [1][2] = 8, 9};
+constant char *constant SPELLINGS[] = {"a", [1 ... 2] = "bc"};
+
+TEST(ranges_of_designators) {
+    CHECK(RAMP[0][R(0)] == 0 && RAMP[0][R(1)] == 7 && RAMP[0][R(4)] == 7 && RAMP[0][R(5)] == 0);
+    CHECK(RAMP[1][R(1)] == 7 && RAMP[1][R(2)] == 8 && RAMP[1][R(3)] == 9 && RAMP[1][R(4)] == 7);
+    CHECK(sizeof SPELLINGS == 24 && SPELLINGS[R(0)][0] == 'a' && SPELLINGS[R(1)][1] == 'c' && SPELLINGS[R(2)][0] == 'b');
+    int calls = R(0), once[] = {[1 ... 3] = ++calls, 5};
+    CHECK(calls == 1 && once[R(0)] == 0 && once[R(1)] == 1 && once[R(3)] == 1 && once[R(4)] == 5);
+    struct Pair { int a, b; } pairs[3] = {[0].a = R(2), [0 ... 2].b = R(3)};
+    CHECK(pairs[0].a == 2 && pairs[0].b == 3 && pairs[R(1)].a == 0 && pairs[R(1)].b == 3);
+    struct Row { int cells[3]; } rows[2] = {[1] = (struct Row){{[0 ... 1] = R(4)}}};
+    CHECK(rows[0].cells[R(0)] == 0 && rows[1].cells[R(0)] == 4 && rows[1].cells[R(2)] == 0);
+}

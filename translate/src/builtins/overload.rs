@@ -2,7 +2,8 @@
 //!
 //! Vector arguments fix the lanes. Of the element types, the one that changes the arguments least wins. Where C's
 //! overloading would call that ambiguous, as in `max(int, uint)` or `pow(float, double)`, the usual arithmetic
-//! conversions decide, as they do for an operator.
+//! conversions decide, as they do for an operator. A doubtful conversion, such as that of a `float` to an integer, is made
+//! only where the other arguments leave one choice.
 
 use crate::signature::Scalar;
 use crate::types::{Qualified, SCALARS, Space, Type, integer_like, is_signed, scalar_name};
@@ -66,7 +67,8 @@ pub(super) struct Instance {
 // What a conversion costs. One that keeps the value costs the distance between the types in `SCALARS`.
 const INTEGER_TO_FLOAT: usize = 20;
 const NARROWING: usize = 100;
-const OTHER_POINTEE: usize = 1000;
+const SIMILAR_POINTEE: usize = 1000;
+const DOUBTFUL: usize = 100_000;
 
 impl Generic {
     /// The instance that suits `arguments` best, or what was expected.
@@ -85,7 +87,10 @@ impl Generic {
             let result = self.result.ty(shape, arguments.last().unwrap_or(&Type::Void));
             Some((costs.sum::<Option<usize>>()?, Instance { parameters, result, shape }))
         });
-        candidates.min_by_key(|(cost, _)| *cost).map(|(_, instance)| instance).ok_or_else(|| {
+        let mut candidates: Vec<(usize, Instance)> = candidates.collect();
+        candidates.sort_by_key(|(cost, _)| *cost);
+        let is_guess = matches!(candidates[..], [(best, _), (next, _), ..] if best >= DOUBTFUL && best == next);
+        candidates.into_iter().next().filter(|_| !is_guess).map(|(_, instance)| instance).ok_or_else(|| {
             let shape = (self.scalars[0], lanes);
             let example: Vec<String> = slots().map(|(slot, argument)| slot.ty(shape, argument).to_string()).collect();
             let others = listed(self.scalars[1..].iter().map(|&scalar| scalar_name(scalar).to_owned()));
@@ -160,8 +165,7 @@ impl Slot {
             (Type::Bool, _) => self.cost(&Type::INT, parameter),
             (&Type::Scalar(from), &(Type::Scalar(to) | Type::Vector(to, _))) => {
                 match (from.is_float(), to.is_float()) {
-                    // `abs(1.5f)` is a mistake, not a conversion.
-                    (true, false) if !matches!(self, Self::One(_) | Self::Each(_)) => None,
+                    (true, false) if !matches!(self, Self::One(_) | Self::Each(_)) => Some(DOUBTFUL),
                     (false, true) => Some(INTEGER_TO_FLOAT),
                     _ => Some(rank(to).checked_sub(rank(from)).unwrap_or(NARROWING)),
                 }
@@ -171,10 +175,13 @@ impl Slot {
                 match (&from.ty, &to.ty) {
                     (from, to) if from == to => Some(0),
                     // Other compilers only warn of `char *` for `uchar *`, or of `ushort *` for `half *`.
-                    (&Type::Scalar(from), &Type::Scalar(to)) if !from.is_float() && from.bytes() == to.bytes() => {
-                        (!to.is_float() || to == Scalar::F16).then_some(OTHER_POINTEE)
+                    (&Type::Scalar(from), &Type::Scalar(to))
+                        if !from.is_float() && from.bytes() == to.bytes() && (!to.is_float() || to == Scalar::F16) =>
+                    {
+                        Some(SIMILAR_POINTEE)
                     }
-                    _ => None,
+                    // An atomic operation on another type would be no use.
+                    _ => (!matches!(self, Self::Shared(_))).then_some(DOUBTFUL),
                 }
             }
             _ => None,

@@ -1,5 +1,7 @@
 //! The syntax tree: what the source says, before any name or type means anything.
 
+use std::rc::Rc;
+
 use super::literal::Number;
 use super::names::Symbol;
 use crate::diagnostics::Span;
@@ -106,7 +108,8 @@ pub enum Derivation {
 
 /// A type name or a parameter.
 pub struct TypeName {
-    pub specifiers: Specifiers,
+    /// The parameters of a K&R definition can share theirs.
+    pub specifiers: Rc<Specifiers>,
     pub declarator: Declarator,
 }
 
@@ -128,7 +131,8 @@ pub struct Element {
 
 pub enum Designator {
     Member(Name),
-    Index(Expression),
+    /// An index, or the two ends of a GNU range.
+    Index(Expression, Option<Expression>),
 }
 
 pub struct Statement {
@@ -187,6 +191,8 @@ pub enum ExpressionKind {
         operand: Box<Expression>,
     },
     Conditional(Box<[Expression; 3]>),
+    /// GNU C's `a ?: b`.
+    Fallback(Box<[Expression; 2]>),
     /// Two or more operands of the comma operator.
     Comma(Vec<Expression>),
     Cast(Box<TypeName>, Box<Expression>),

@@ -15,3 +15,5 @@ pub const CHAIN: usize = 10_000;
 pub const OBJECT_BYTES: u32 = 1 << 30;
 /// Bytes in all the constants of a source.
 pub const CONSTANT_BYTES: usize = 64 << 20;
+/// Elements that all the ranges of designators in a source name, as in `[0 ... 9] = 1`.
+pub const RANGE_ELEMENTS: usize = 1 << 20;

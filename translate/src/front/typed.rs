@@ -76,6 +76,8 @@ pub struct Initializer {
 pub enum Part {
     Value(Expression),
     Zeros(Type),
+    /// What earlier parts have stored at this offset of the same object.
+    Copy(Type, u32),
 }
 
 #[derive(Default)]

@@ -71,6 +71,7 @@ fn sizes() {
     refuses("constant char big[100 << 20] = {0};", "limit of 64 MiB");
     refuses(&kernel("int a[1ul << 62][4];"), "larger than the limit");
     refuses(&kernel("int a[] = {[2000000000] = 1};"), "larger than the limit");
+    refuses("constant char a[][2000] = {[0 ... 1999][0 ... 1999] = 1};", "limit of 1048576 elements");
     let header = [Source::new("self.h", "#include \"self.h\"")];
     let errors = wgcl_translate::build(&header[0], &header, &Options::default(), &Capabilities::minimal()).unwrap_err();
     assert!(errors.log().contains("deeper than the limit of 200"), "{errors}");

@@ -75,6 +75,7 @@ fn conditions_use_64_bits() {
         "(1 ? -1 : 0u) > 0 && -7 / 2 == -3 && -7 % 2 == -1 && -8 >> 1u == -4 && 'a' == 97 && 1 < 2u > -1",
         "defined ONE && defined(ONE) && !defined TWO && UNKNOWN == 0 && ADD(ONE, 1) == 2 && HAS_ONE",
         "(1 || 1 / 0) && !(0 && 1 % 0) && (1 ? 1 : 1 / 0) && true && !false && !int",
+        "__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__",
         "defined __FILE__ && !__has_include(\"missing.h\") && __OPENCL_C_VERSION__ >= CL_VERSION_1_2 && INT_MIN < 0",
     ];
     for truth in truths {
@@ -89,6 +90,13 @@ fn skipped_groups_may_hold_anything() {
         #elif 1\n#define A taken\n#elif 1 / 0\n#error no\n#else\n#error no\n#endif // A\n#\n";
     assert_eq!(expansion(groups, "A"), "taken");
     assert_eq!(expansion("#define id(x) x", "id(\n#ifdef id\na\n#else\nb\n#endif\n)"), "a");
+}
+
+#[test]
+fn macros_can_be_saved_and_restored() {
+    let [push, pop] = ["push", "pop"].map(|verb| format!("#pragma {verb}_macro(\"A\")\n"));
+    assert_eq!(expansion(&format!("#define A 1\n{push}#undef A\n#define A 2\n{pop}{pop}"), "A"), "1");
+    assert_eq!(expansion(&format!("{push}#define A 2\n{pop}"), "A"), "A");
 }
 
 #[test]

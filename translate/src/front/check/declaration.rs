@@ -28,6 +28,16 @@ impl Checker<'_, '_> {
                 return;
             }
         };
+        if let BaseType::Named(name) = specifiers.base
+            && let Some(Entity::FunctionType(ty)) = self.names.get(name).cloned()
+            && declarators.iter().all(|(declarator, value)| declarator.derivations.is_empty() && value.is_none())
+        {
+            for (declarator, _) in declarators {
+                let outcome = self.prototype(|_| Ok(ty.clone()), specifiers, declarator);
+                self.note_failure(outcome, declarator.name);
+            }
+            return;
+        }
         let base = self.base_type(specifiers);
         for (declarator, initializer) in declarators {
             let Some(name) = declarator.name else { continue };
@@ -37,8 +47,10 @@ impl Checker<'_, '_> {
                 Some(_) if is_typedef || is_function => {
                     self.fail(declarator.span, "only a variable can have an initializer")
                 }
+                _ if is_function => {
+                    self.prototype(|checker| checker.function_type(base, declarator), specifiers, declarator)
+                }
                 _ if is_typedef => self.typedef(name, base, specifiers, declarator),
-                _ if is_function => self.prototype(base, specifiers, declarator),
                 _ => {
                     let object = self.declared_type(base, declarator)?;
                     let name = ast::Name { symbol: name, span: declarator.span };
@@ -223,7 +235,7 @@ impl Checker<'_, '_> {
         let (mut bytes, mut pointers) = (vec![0; size as usize], Vec::<ir::Relocation>::new());
         let mut end = 0;
         for (offset, part) in &initializer.parts {
-            let (Part::Zeros(ty) | Part::Value(Expression { ty, .. })) = part;
+            let (Part::Zeros(ty) | Part::Copy(ty, _) | Part::Value(Expression { ty, .. })) = part;
             let covered = *offset..offset + self.unit.records.stride(ty);
             if covered.start < end {
                 self.session.spend_constant_bytes(covered.len() + pointers.len(), span)?;
@@ -231,6 +243,13 @@ impl Checker<'_, '_> {
                 pointers.retain(|pointer| !covered.contains(&pointer.at));
             }
             end = end.max(covered.end);
+            if let Part::Copy(_, from) = *part {
+                let source = from..from + covered.len() as u32;
+                bytes.copy_within(source.start as usize..source.end as usize, covered.start as usize);
+                let copied = pointers.iter().filter(|pointer| source.contains(&pointer.at));
+                let copied = copied.map(|pointer| ir::Relocation { at: pointer.at - from + offset, ..pointer.clone() });
+                pointers.extend(copied.collect::<Vec<_>>());
+            }
             let Part::Value(value) = part else { continue };
             let Some(lanes) = self.fold(value) else { return Ok(Err(value.span)) };
             let width = lane_type(ty).bytes();

@@ -55,7 +55,14 @@ impl Checker<'_, '_> {
                 let place = self.target(operand)?;
                 self.update(operator, place, constant(Type::INT, 1, span), is_postfix, span).map(Operand::Value)
             }
-            ExpressionKind::Conditional(operands) => self.conditional(operands, span).map(Operand::Value),
+            ExpressionKind::Conditional(operands) => {
+                let [condition, a, b] = operands.each_ref().map(|operand| self.value(operand));
+                self.conditional([condition?, a?, b?], span).map(Operand::Value)
+            }
+            ExpressionKind::Fallback(operands) => {
+                let [first, second] = operands.each_ref().map(|operand| self.value(operand));
+                self.fallback(first?, second?, span).map(Operand::Value)
+            }
             ExpressionKind::Comma(operands) => {
                 self.values(operands).map(|operands| Operand::Value(sequence(operands, span)))
             }
@@ -131,12 +138,13 @@ impl Checker<'_, '_> {
                         (ty, offset) = (member.object.ty.clone(), offset.wrapping_add(member.offset.into()));
                     }
                 }
-                (Designator::Index(index), Type::Array(element, _)) => {
+                (Designator::Index(_, Some(last)), _) => return self.fail(last.span, "a range has no one offset"),
+                (Designator::Index(index, None), Type::Array(element, _)) => {
                     let bytes =
                         self.integer_constant(index, "this index")? * i128::from(self.unit.records.stride(&element));
                     (ty, offset) = ((*element).clone(), offset.wrapping_add(bytes as u64));
                 }
-                (Designator::Index(index), _) => {
+                (Designator::Index(index, None), _) => {
                     return self.fail(index.span, format!("`{}` is not an array", self.spell(&ty)));
                 }
             }

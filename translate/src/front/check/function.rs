@@ -1,6 +1,7 @@
 //! Declarations and definitions of functions, and the signatures of kernels.
 
 use std::hash::BuildHasher;
+use std::rc::Rc;
 
 use rustc_hash::FxBuildHasher;
 
@@ -14,6 +15,11 @@ use crate::front::{Outcome, typed};
 use crate::signature::{DataType, Parameter, ParameterKind, Qualifiers};
 use crate::types::{Qualified, Space, Type};
 use crate::{Signature, builtins, ir};
+
+pub struct FunctionType {
+    result: Type,
+    parameters: Vec<Qualified>,
+}
 
 /// What the declarations of one function have said so far.
 pub struct Prototype {
@@ -30,20 +36,24 @@ pub struct Prototype {
 }
 
 impl Checker<'_, '_> {
-    /// A declaration with no body. One of a built-in function changes nothing, unless the unit also defines it.
+    /// A declaration with no body, or a typedef of a function's type. One of a built-in function changes nothing, and
+    /// its type is not asked for, unless the unit also defines it.
     pub(super) fn prototype(
         &mut self,
-        base: Qualified,
+        ty: impl FnOnce(&mut Self) -> Outcome<Rc<FunctionType>>,
         specifiers: &Specifiers,
         declarator: &Declarator,
     ) -> Outcome<()> {
         let Some(name) = declarator.name else { return Ok(()) };
+        if specifiers.storage == Some(ast::Storage::Typedef) {
+            return ty(self).and_then(|ty| self.declare(name, declarator.span, Entity::FunctionType(ty)));
+        }
         let is_builtin =
             || name == sym::PRINTF || builtins::lookup(self.text(name), self.session.capabilities).is_some();
         if !self.defined_functions.contains(&name) && is_builtin() {
             return Ok(());
         }
-        self.declare_function(name, base, specifiers, declarator).map(drop)
+        ty(self).and_then(|ty| self.declare_function(name, &ty, specifiers, declarator)).map(drop)
     }
 
     pub(super) fn definition(
@@ -54,7 +64,8 @@ impl Checker<'_, '_> {
     ) -> Outcome<()> {
         let (Some(name), span) = (declarator.name, declarator.span) else { return Ok(()) };
         let base = self.base_type(specifiers)?;
-        let (position, objects) = self.declare_function(name, base, specifiers, declarator)?;
+        let ty = self.function_type(base, declarator)?;
+        let (position, objects) = (self.declare_function(name, &ty, specifiers, declarator)?, &ty.parameters);
         let prototype = &mut self.prototypes[position];
         let (symbol, result, is_kernel) = (prototype.symbol.clone(), prototype.result.clone(), prototype.is_kernel);
         let earlier = std::mem::replace(&mut prototype.span, span);
@@ -65,14 +76,14 @@ impl Checker<'_, '_> {
             self.bytes(&result, span)?;
         }
         let syntax = split(declarator).1;
-        let signature = is_kernel.then(|| self.signature(position, syntax, &objects).ok()).flatten();
+        let signature = is_kernel.then(|| self.signature(position, syntax, objects).ok()).flatten();
 
         self.body = Some(Body::new(name, result.clone(), is_kernel));
         let (parameters, body) = self.scoped(|checker| {
             let mut parameters = Vec::new();
             for (TypeName { declarator, .. }, object) in syntax.iter().zip(objects) {
                 let complete = checker.bytes(&object.ty, declarator.span);
-                let variable = checker.new_private(declarator.name, declarator.span, object);
+                let variable = checker.new_private(declarator.name, declarator.span, object.clone());
                 if let Some(name) = declarator.name {
                     let entity = Entity::Variable(variable.clone());
                     let outcome = complete.and_then(|_| checker.declare(name, declarator.span, entity));
@@ -97,14 +108,8 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    /// Merges a declaration into the function's prototype, and returns the position of that, and the parameters.
-    fn declare_function(
-        &mut self,
-        name: Symbol,
-        base: Qualified,
-        specifiers: &Specifiers,
-        declarator: &Declarator,
-    ) -> Outcome<(usize, Vec<Qualified>)> {
+    /// The type that a declarator of a function gives it.
+    pub(super) fn function_type(&mut self, base: Qualified, declarator: &Declarator) -> Outcome<Rc<FunctionType>> {
         let (span, (result, syntax, is_variadic)) = (declarator.span, split(declarator));
         let result = self.derive(base, result, span)?.ty;
         if is_variadic {
@@ -113,9 +118,21 @@ impl Checker<'_, '_> {
         if let Type::Array(..) = result {
             return self.fail(span, "a function cannot return an array");
         }
-        let mut objects = self.scoped(|checker| checker.parameters(syntax))?;
-        objects.retain(|object| object.ty != Type::Void);
-        let parameters: Vec<Type> = objects.iter().map(|object| object.ty.clone()).collect();
+        let mut parameters = self.scoped(|checker| checker.parameters(syntax))?;
+        parameters.retain(|object| object.ty != Type::Void);
+        Ok(Rc::new(FunctionType { result, parameters }))
+    }
+
+    /// Merges a declaration into the function's prototype, and returns the position of that.
+    fn declare_function(
+        &mut self,
+        name: Symbol,
+        ty: &FunctionType,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+    ) -> Outcome<usize> {
+        let (span, result) = (declarator.span, ty.result.clone());
+        let parameters: Vec<Type> = ty.parameters.iter().map(|object| object.ty.clone()).collect();
         let attributes = || specifiers.attributes.iter().chain(&declarator.attributes);
         let is_overloadable = has_attribute(attributes(), "overloadable");
 
@@ -164,7 +181,7 @@ impl Checker<'_, '_> {
         self.declare(name, span, Entity::Function)?;
         self.prototypes[position].is_kernel |= specifiers.is_kernel;
         attributes().try_for_each(|attribute| self.kernel_attribute(position, attribute))?;
-        Ok((position, objects))
+        Ok(position)
     }
 
     /// The objects that hold the arguments. A parameter that is declared as an array is a pointer.

@@ -1,11 +1,13 @@
 //! Initializers (C99 6.7.8): braces, designators and elided braces become a flat list of stores.
 
+use std::ops::RangeInclusive;
+
 use super::place::Operand;
 use super::{Checker, constant};
 use crate::diagnostics::Span;
-use crate::front::Outcome;
 use crate::front::ast::{self, Designator, Element, ExpressionKind};
 use crate::front::typed::{Expression, Initializer, Location, Operation, Part};
+use crate::front::{Outcome, limits};
 use crate::signature::Scalar;
 use crate::types::Type;
 
@@ -75,49 +77,50 @@ impl Checker<'_, '_> {
         }
         let (mut cursors, mut length) = (vec![Cursor { ty: ty.clone(), offset, next: 0 }], 0);
         for element in elements {
-            if !element.designators.is_empty() {
-                cursors.truncate(1);
-                self.designate(&mut cursors, &element.designators, span)?;
-            }
-            if !self.element(stores, &mut cursors, &element.value, span)? {
-                self.session.warn(span, format!("there are too many initializers for `{}`", self.spell(ty)));
+            let repeats = self.designate(&mut cursors, &element.designators, span)?;
+            match self.element(stores, &mut cursors, &element.value, span)? {
+                Some((ty, offset)) => {
+                    let copies = repeats.iter().map(|distance| (offset - distance, Part::Copy(ty.clone(), offset)));
+                    stores.parts.extend(copies);
+                }
+                None => self.session.warn(span, format!("there are too many initializers for `{}`", self.spell(ty))),
             }
             length = length.max(cursors[0].next);
         }
         Ok(length)
     }
 
-    /// Gives one entry of a list to the next subobject that can take it. Returns whether there was one.
+    /// Gives one entry of a list to the next subobject that can take it, and returns the type and offset of that.
     fn element(
         &mut self,
         stores: &mut Stores,
         cursors: &mut Vec<Cursor>,
         value: &ast::Initializer,
         span: Span,
-    ) -> Outcome<bool> {
+    ) -> Outcome<Option<(Type, u32)>> {
         let mut checked: Option<Operand> = None;
         loop {
             let innermost = cursors.len() - 1;
             let Some((ty, offset)) = self.advance(&mut cursors[innermost], span)? else {
                 if innermost == 0 {
-                    return Ok(false);
+                    return Ok(None);
                 }
                 cursors.pop();
                 continue;
             };
             let expression = match value {
                 ast::Initializer::List(elements, span) => {
-                    return self.list(stores, &ty, offset, elements, *span).map(|_| true);
+                    return self.list(stores, &ty, offset, elements, *span).map(|_| Some((ty, offset)));
                 }
                 ast::Initializer::Expression(expression) => expression,
             };
             if let Some(bytes) = string_for(&ty, expression) {
                 self.string(stores, &ty, offset, bytes, expression.span);
-                return Ok(true);
+                return Ok(Some((ty, offset)));
             }
             let operand = checked.take().map_or_else(|| self.operand(expression), Ok)?;
             if !is_aggregate(&ty) || (matches!(ty, Type::Record(_)) && *operand.ty() == ty) {
-                return self.store(stores, &ty, offset, operand).map(|()| true);
+                return self.store(stores, &ty, offset, operand).map(|()| Some((ty, offset)));
             }
             if self.unit.records.bytes(&ty) == Some(0) {
                 return self
@@ -153,24 +156,27 @@ impl Checker<'_, '_> {
         Ok(Some((ty, cursor.offset + offset)))
     }
 
-    /// Moves the cursors so that the designated subobject comes next.
-    fn designate(&mut self, cursors: &mut Vec<Cursor>, designators: &[Designator], span: Span) -> Outcome<()> {
-        let mut cursor = cursors.remove(0);
+    /// Moves the cursors so that the designated subobject comes next. Where ranges designate several, that is the last,
+    /// and the result says how many bytes before it each of the others lies.
+    fn designate(&mut self, cursors: &mut Vec<Cursor>, designators: &[Designator], span: Span) -> Outcome<Vec<u32>> {
+        if designators.is_empty() {
+            return Ok(Vec::new());
+        }
+        cursors.truncate(1);
+        let (mut cursor, mut distances) = (cursors.remove(0), vec![0]);
         for (index, designator) in designators.iter().enumerate() {
             if index > 0 {
                 self.descend(cursors, &mut cursor, span)?;
             }
             let path = match (designator, &cursor.ty) {
                 (Designator::Member(name), ty) => self.member_path(ty, *name)?,
-                (Designator::Index(position), Type::Array(_, length)) => {
-                    let value = self.integer_constant(position, "a designator's index")?;
-                    if !(0..length.unwrap_or(u32::MAX).into()).contains(&value) {
-                        return self
-                            .fail(position.span, format!("the index {value} is outside `{}`", self.spell(&cursor.ty)));
-                    }
-                    vec![value as usize]
+                (Designator::Index(position, None), ty @ Type::Array(..)) => vec![self.position_in(ty, position)?],
+                (Designator::Index(first, Some(last)), ty @ Type::Array(element, _)) => {
+                    let range = self.position_in(ty, first)?..=self.position_in(ty, last)?;
+                    distances = self.repeated(&distances, range.clone(), element, first.span)?;
+                    vec![*range.end()]
                 }
-                (Designator::Index(position), ty) => {
+                (Designator::Index(position, _), ty) => {
                     return self.fail(position.span, format!("`{}` is not an array", self.spell(ty)));
                 }
             };
@@ -181,7 +187,37 @@ impl Checker<'_, '_> {
             }
         }
         cursors.push(cursor);
-        Ok(())
+        Ok(distances.split_off(1))
+    }
+
+    fn position_in(&mut self, array: &Type, syntax: &ast::Expression) -> Outcome<usize> {
+        let value = self.integer_constant(syntax, "a designator's index")?;
+        let length = if let Type::Array(_, Some(length)) = *array { length } else { u32::MAX };
+        if !(0..length.into()).contains(&value) {
+            return self.fail(syntax.span, format!("the index {value} is outside `{}`", self.spell(array)));
+        }
+        Ok(value as usize)
+    }
+
+    /// Each of `distances`, once for every element in a range.
+    fn repeated(
+        &mut self,
+        distances: &[u32],
+        range: RangeInclusive<usize>,
+        element: &Type,
+        span: Span,
+    ) -> Outcome<Vec<u32>> {
+        if range.is_empty() {
+            return self.fail(span, "this range ends before it starts");
+        }
+        let (count, stride) = (range.end() - range.start() + 1, self.unit.records.stride(element));
+        self.admit_size(count as i128 * i128::from(stride), span)?;
+        self.repeats += distances.len() * count;
+        if self.repeats > limits::RANGE_ELEMENTS {
+            let message = format!("ranges of designators pass the limit of {} elements", limits::RANGE_ELEMENTS);
+            return Err(self.session.fatal(span, message));
+        }
+        Ok(distances.iter().flat_map(|outer| (0..count as u32).map(move |back| outer + back * stride)).collect())
     }
 
     /// Replaces `cursor` by one inside its next subobject, and keeps the old one on `outer`.
@@ -241,7 +277,10 @@ impl Checker<'_, '_> {
             Operation::Load(place) if offset >= stores.end && matches!(place.kind, Location::Literal(..)) => {
                 let Location::Literal(_, literal) = place.kind else { return Ok(()) };
                 stores.has_gaps |= literal.clears || offset > stores.end;
-                stores.parts.extend(literal.parts.into_iter().map(|(inner, part)| (offset + inner, part)));
+                stores.parts.extend(literal.parts.into_iter().map(|(inner, part)| match part {
+                    Part::Copy(ty, from) => (offset + inner, Part::Copy(ty, offset + from)),
+                    part => (offset + inner, part),
+                }));
                 stores.end = offset + bytes;
             }
             _ => stores.push(offset, bytes, Part::Value(value)),

@@ -20,7 +20,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::function::Prototype;
+use self::function::{FunctionType, Prototype};
 use self::statement::Body;
 use super::lower::{self, Folded};
 use super::names::{Names, Scopes, Symbol};
@@ -49,6 +49,7 @@ pub fn unit(session: &mut Session, syntax: &ast::Unit) -> typed::Unit {
         functions: FxHashMap::default(),
         global_positions: FxHashMap::default(),
         strings: FxHashMap::default(),
+        repeats: 0,
         body: None,
         unit: typed::Unit { records: Records::default(), functions: Vec::new(), globals: Vec::new() },
     };
@@ -96,6 +97,8 @@ pub fn predefined_types(names: &mut Names) -> Vec<(Symbol, Type)> {
 #[derive(Clone)]
 enum Entity {
     Typedef(Qualified),
+    /// A typedef that can only declare functions.
+    FunctionType(Rc<FunctionType>),
     Variable(Rc<Variable>),
     /// An enumerator or a predefined constant.
     Constant(Type, u64),
@@ -123,6 +126,8 @@ struct Checker<'a, 's> {
     /// The position of each variable in the unit's `globals`.
     global_positions: FxHashMap<ir::Symbol, usize>,
     strings: FxHashMap<Vec<u8>, Rc<Variable>>,
+    /// How many elements the ranges of designators have named so far.
+    repeats: usize,
     /// The function being checked.
     body: Option<Body>,
     unit: typed::Unit,

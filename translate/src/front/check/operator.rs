@@ -5,7 +5,7 @@ use super::types::compatible;
 use super::{Checker, constant};
 use crate::diagnostics::Span;
 use crate::front::Outcome;
-use crate::front::ast::{self, Binary, Unary};
+use crate::front::ast::{Binary, Unary};
 use crate::front::typed::{Expression, Operation, Place, Update};
 use crate::signature::Scalar;
 use crate::types::{Qualified, Type, integer_like};
@@ -146,8 +146,19 @@ impl Checker<'_, '_> {
         })
     }
 
-    pub(super) fn conditional(&mut self, syntax: &[ast::Expression; 3], span: Span) -> Outcome<Expression> {
-        let (condition, a, b) = (self.value(&syntax[0])?, self.value(&syntax[1])?, self.value(&syntax[2])?);
+    /// `first ?: second`, which evaluates `first` once.
+    pub(super) fn fallback(&mut self, first: Expression, second: Expression, span: Span) -> Outcome<Expression> {
+        let ty = first.ty.clone();
+        if let Some(lanes) = self.constant_lanes(&first) {
+            let again = Expression { kind: Operation::Constant(lanes), ty, span };
+            return self.conditional([first, again, second], span);
+        }
+        let place = self.temporary_place(ty.clone(), span);
+        let condition = self.assign(place(), first, span)?;
+        self.conditional([condition, Expression { kind: Operation::Load(Box::new(place())), ty, span }, second], span)
+    }
+
+    pub(super) fn conditional(&mut self, [condition, a, b]: [Expression; 3], span: Span) -> Outcome<Expression> {
         let (condition, ty) = match condition.ty {
             Type::Vector(test, lanes) if !test.is_float() => {
                 // Two scalars of one type are not promoted here, so that they can match lanes of `char`.

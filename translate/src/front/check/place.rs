@@ -109,14 +109,14 @@ impl Checker<'_, '_> {
                 span,
             })),
             (Some(Entity::Constant(ty, bits)), _) => Ok(Operand::Value(constant(ty.clone(), *bits, span))),
-            (None, Some(body)) if matches!(self.text(name), "__func__" | "__FUNCTION__") => {
+            (None, Some(body)) if matches!(self.text(name), "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => {
                 let function = self.text(body.name).to_owned();
                 Ok(self.string_literal(function.as_bytes(), span))
             }
             (None, _) if builtins::lookup(self.text(name), self.session.capabilities).is_none() => {
                 Err(self.undeclared(name, span))
             }
-            (Some(Entity::Typedef(_)), _) => Err(self.undeclared(name, span)),
+            (Some(Entity::Typedef(_) | Entity::FunctionType(_)), _) => Err(self.undeclared(name, span)),
             _ => self.fail(span, format!("`{}` must be called: OpenCL C has no function pointers", self.text(name))),
         }
     }

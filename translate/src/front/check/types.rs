@@ -14,6 +14,7 @@ use crate::types::{Qualified, Space, Type};
 const DEFAULT_ALIGNMENT: u32 = 16;
 /// Attributes that change what a program means, so that it would be wrong to ignore them as unknown.
 const REFUSED_ATTRIBUTES: [&str; 6] = ["address_space", "alias", "cleanup", "matrix_type", "mode", "transparent_union"];
+const NO_FUNCTION_POINTERS: &str = "OpenCL C has no function pointers";
 
 impl Checker<'_, '_> {
     /// The type that specifiers give, to which each declarator adds.
@@ -23,6 +24,7 @@ impl Checker<'_, '_> {
             BaseType::Basic(ty) => plain(ty.clone()),
             BaseType::Named(name) => match self.names.get(*name) {
                 Some(Entity::Typedef(object)) => object.clone(),
+                Some(Entity::FunctionType(_)) => return self.fail(specifiers.span, NO_FUNCTION_POINTERS),
                 _ => return Err(self.undeclared(*name, specifiers.span)),
             },
             BaseType::Record(record) => plain(self.record(record, specifiers.span)?),
@@ -76,9 +78,7 @@ impl Checker<'_, '_> {
                     };
                     Qualified { ty: self.array(object.ty, Some(length), span)?, ..object }
                 }
-                Derivation::Function { .. } => {
-                    return self.fail(span, "OpenCL C has no function pointers or function types");
-                }
+                Derivation::Function { .. } => return self.fail(span, NO_FUNCTION_POINTERS),
             };
         }
         Ok(object)

@@ -177,6 +177,10 @@ impl Lowering<'_> {
             let address = self.after(whole, *offset);
             match part {
                 Part::Zeros(ty) => self.fill(address, None, ty),
+                Part::Copy(ty, from) => {
+                    let source = self.after(whole, *from);
+                    self.fill(address, Some(source), ty);
+                }
                 Part::Value(value) => {
                     let values = self.expression(value);
                     self.name(&values, variable);

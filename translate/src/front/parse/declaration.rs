@@ -1,5 +1,9 @@
 //! Declarations, declarators, initializers and function definitions.
 
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
 use super::{Meaning, Parser};
 use crate::front::Outcome;
 use crate::front::ast::*;
@@ -169,8 +173,11 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// parameters: `void` `)` | (specifiers declarator | `...`) (`,` ...)* `)`
+    /// parameters: `void` `)` | (specifiers declarator | `...`) (`,` ...)* `)` | old-parameters
     fn parameters(&mut self) -> Outcome<Derivation> {
+        if self.at_old_parameters() {
+            return Ok(Derivation::Function { parameters: self.old_parameters()?, is_variadic: false });
+        }
         if self.at(sym::VOID) && self.peek_at(1).text == sym::CLOSE_PAREN {
             self.advance();
         }
@@ -180,10 +187,43 @@ impl Parser<'_, '_> {
             }
             let (specifiers, declarator) = (parser.specifiers()?, parser.declarator()?);
             parser.declare(&specifiers, &declarator);
-            Ok(Some(TypeName { specifiers, declarator }))
+            Ok(Some(TypeName { specifiers: specifiers.into(), declarator }))
         })?;
         let is_variadic = parameters.iter().any(Option::is_none);
         Ok(Derivation::Function { parameters: parameters.into_iter().flatten().collect(), is_variadic })
+    }
+
+    /// Whether names alone fill the parentheses, and the rest of a K&R definition follows.
+    fn at_old_parameters(&self) -> bool {
+        let is_name =
+            |distance| Self::is_identifier(self.peek_at(distance)) && !self.starts_type(self.peek_at(distance));
+        let mut last = 0;
+        while is_name(last) && self.peek_at(last + 1).text == sym::COMMA {
+            last += 2;
+        }
+        let next = self.peek_at(last + 2);
+        is_name(last)
+            && self.peek_at(last + 1).text == sym::CLOSE_PAREN
+            && next.text != sym::ATTRIBUTE
+            && self.starts_type(next)
+    }
+
+    /// old-parameters: name (`,` name)* `)` (specifiers declarator (`,` declarator)* `;`)+
+    fn old_parameters(&mut self) -> Outcome<Vec<TypeName>> {
+        let names = self.list(sym::CLOSE_PAREN, Self::name)?;
+        let mut declared = FxHashMap::default();
+        while !self.at(sym::OPEN_BRACE) {
+            let specifiers = Rc::new(self.specifiers()?);
+            for declarator in self.list(sym::SEMICOLON, Self::named_declarator)? {
+                declared.insert(declarator.name, TypeName { specifiers: specifiers.clone(), declarator });
+            }
+        }
+        let parameter = |name: Name| {
+            declared
+                .remove(&Some(name.symbol))
+                .ok_or_else(|| self.session.error(name.span, "this parameter has no type"))
+        };
+        names.into_iter().map(parameter).collect()
     }
 
     /// type-name: specifiers declarator, with no name in it
@@ -192,7 +232,7 @@ impl Parser<'_, '_> {
         if declarator.name.is_some() {
             return Err(self.session.error(declarator.span, "expected a type with no name in it"));
         }
-        Ok(TypeName { specifiers, declarator })
+        Ok(TypeName { specifiers: specifiers.into(), declarator })
     }
 
     pub(super) fn type_or_expression(&mut self) -> Outcome<TypeOrExpression> {
@@ -219,14 +259,15 @@ impl Parser<'_, '_> {
         Ok(Initializer::List(self.nested(|parser| parser.list(sym::CLOSE_BRACE, element))?, span))
     }
 
-    /// designator: `.` name | `[` conditional `]`
+    /// designator: `.` name | `[` range `]`
     pub(super) fn designators(&mut self) -> Outcome<Vec<Designator>> {
         let mut designators = Vec::new();
         loop {
             if self.eat(sym::DOT) {
                 designators.push(Designator::Member(self.name()?));
             } else if self.eat(sym::OPEN_BRACKET) {
-                designators.push(Designator::Index(self.assignment()?));
+                let (first, last) = self.range()?;
+                designators.push(Designator::Index(first, last));
                 self.expect(sym::CLOSE_BRACKET)?;
             } else {
                 return Ok(designators);

@@ -23,6 +23,16 @@ impl Parser<'_, '_> {
         Ok(Expression { kind: Node::Comma(operands), span })
     }
 
+    /// expression?, where `end` comes next if there is none
+    pub(super) fn expression_before(&mut self, end: Symbol) -> Outcome<Option<Expression>> {
+        (!self.at(end)).then(|| self.expression()).transpose()
+    }
+
+    /// range: conditional (`...` conditional)?
+    pub(super) fn range(&mut self) -> Outcome<(Expression, Option<Expression>)> {
+        Ok((self.assignment()?, self.eat(sym::ELLIPSIS).then(|| self.assignment()).transpose()?))
+    }
+
     /// assignment: conditional (assignment-operator assignment)?
     pub(super) fn assignment(&mut self) -> Outcome<Expression> {
         self.nested(|parser| {
@@ -33,17 +43,21 @@ impl Parser<'_, '_> {
         })
     }
 
-    /// conditional: binary (`?` expression `:` conditional)?
+    /// conditional: binary (`?` expression? `:` conditional)?
     fn conditional(&mut self) -> Outcome<Expression> {
         let condition = self.binary(0)?;
         if !self.at(sym::QUESTION) {
             return Ok(condition);
         }
         let span = self.advance().span;
-        let chosen = self.expression()?;
+        let chosen = self.expression_before(sym::COLON)?;
         self.expect(sym::COLON)?;
         let otherwise = self.nested(Self::conditional)?;
-        Ok(Expression { kind: Node::Conditional(Box::new([condition, chosen, otherwise])), span })
+        let kind = match chosen {
+            Some(chosen) => Node::Conditional(Box::new([condition, chosen, otherwise])),
+            None => Node::Fallback(Box::new([condition, otherwise])),
+        };
+        Ok(Expression { kind, span })
     }
 
     /// binary: unary (operator binary)*, taking only operators that bind tighter than `outer`

@@ -4,7 +4,7 @@ use super::Parser;
 use crate::front::ast::*;
 use crate::front::lexer::Kind;
 use crate::front::literal::Number;
-use crate::front::names::{Symbol, sym};
+use crate::front::names::sym;
 use crate::front::{Outcome, Reported};
 use crate::ir::Unroll;
 
@@ -98,13 +98,10 @@ impl Parser<'_, '_> {
         }))
     }
 
-    /// label: (name | `case` conditional (`...` conditional)? | `default`) `:`
+    /// label: (name | `case` range | `default`) `:`
     fn label(&mut self) -> Outcome<StatementKind> {
         let label = match self.advance().text {
-            sym::CASE => {
-                let first = self.assignment()?;
-                StatementKind::Case(first, self.eat(sym::ELLIPSIS).then(|| self.assignment()).transpose()?)
-            }
+            sym::CASE => self.range().map(|(first, last)| StatementKind::Case(first, last))?,
             sym::DEFAULT => StatementKind::Default,
             name => StatementKind::Label(name),
         };
@@ -161,10 +158,5 @@ impl Parser<'_, '_> {
         let expression = self.expression_before(sym::SEMICOLON)?;
         self.expect(sym::SEMICOLON)?;
         Ok(expression.map(|expression| Statement { kind: StatementKind::Expression(expression), span }))
-    }
-
-    /// expression?, where `end` comes next if there is none
-    fn expression_before(&mut self, end: Symbol) -> Outcome<Option<Expression>> {
-        (!self.at(end)).then(|| self.expression()).transpose()
     }
 }

@@ -53,6 +53,7 @@ impl Preprocessor<'_, '_> {
             "line" => self.renumber(name, rest),
             _ if name.kind == Kind::Number => self.renumber(name, line),
             "pragma" => self.pragma(rest),
+            "ident" => Ok(()),
             "error" => Err(self.session.error(name.span, format!("#error {}", self.text_of(rest)))),
             "warning" => {
                 self.session.warn(name.span, format!("#warning {}", self.text_of(rest)));

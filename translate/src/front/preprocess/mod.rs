@@ -20,7 +20,7 @@ use self::expand::Pending;
 use self::macros::Macro;
 pub use self::pragma::Pragmas;
 use super::lexer::{Kind, Token};
-use super::names::sym;
+use super::names::{Symbol, sym};
 use super::{Outcome, Session, limits};
 use crate::Source;
 use crate::diagnostics::Span;
@@ -42,6 +42,7 @@ pub fn preprocess(session: &mut Session, source: &Source, headers: &[Source]) ->
         open: Vec::new(),
         conditionals: Vec::new(),
         macros: Vec::new(),
+        pushed_macros: FxHashMap::default(),
         pending: Vec::new(),
         argument_depth: 0,
         budget: limits::TOKENS,
@@ -66,6 +67,8 @@ struct Preprocessor<'a, 's> {
     conditionals: Vec<Conditional>,
     /// Indexed by the symbol of the name.
     macros: Vec<Option<Rc<Macro>>>,
+    /// What `#pragma push_macro` has saved of each name.
+    pushed_macros: FxHashMap<Symbol, Vec<Option<Rc<Macro>>>>,
     /// What is read before the open files, last first.
     pending: Vec<Pending>,
     argument_depth: usize,

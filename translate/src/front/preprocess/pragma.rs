@@ -55,6 +55,17 @@ impl Preprocessor<'_, '_> {
                 self.output.pragmas.unrolls.push((next, if is_one { Unroll::Unwanted } else { Unroll::Wanted }));
             }
             ["OPENCL" | "STDC", "FP_CONTRACT", "OFF"] => self.output.pragmas.forbids_contraction = true,
+            [verb @ ("push_macro" | "pop_macro"), "(", name, ")"] => {
+                let (pushes, name) = (verb == "push_macro", name.trim_matches('"').to_owned());
+                let name = self.session.names.intern(&name);
+                let current = self.find_macro(name).cloned();
+                let pushed = self.pushed_macros.entry(name).or_default();
+                if pushes {
+                    pushed.push(current);
+                } else if let Some(earlier) = pushed.pop() {
+                    self.set_macro(name, earlier);
+                }
+            }
             ["pack", ..] => self.pack(line)?,
             ["OPENCL", "EXTENSION", name, ":", "enable"] if name != "all" && !self.session.has_extension(name) => {
                 self.session.warn(line[2].span, format!("the extension `{name}` is not supported"));
@@ -75,7 +86,7 @@ impl Preprocessor<'_, '_> {
             pragmas.pushed_packings.push(current);
         }
         let packing = match words[..] {
-            ["(", ")"] => Some(None),
+            ["(", ")"] | ["(", "0", ")"] => Some(None),
             ["(", "push", ")"] => Some(current),
             ["(", "pop", ")"] => Some(pragmas.pushed_packings.pop().flatten()),
             ["(", bytes, ")"] | ["(", "push", ",", bytes, ")"] => alignment(bytes),

@@ -34,11 +34,21 @@
 #define __builtin_nan(payload) ((double)__quiet_nan)
 #define __builtin_clz(x) ((int)clz((uint)(x)))
 #define __builtin_clzl(x) ((int)clz((ulong)(x)))
+#define __builtin_ctz(x) ((int)ctz((uint)(x)))
+#define __builtin_ctzl(x) ((int)ctz((ulong)(x)))
+#define __builtin_bswap32(x) as_uint(as_uchar4((uint)(x)).wzyx)
+#define __builtin_bswap64(x) as_ulong(as_uchar8((ulong)(x)).s76543210)
 #define __builtin_popcount(x) ((int)popcount((uint)(x)))
 #define __builtin_popcountl(x) ((int)popcount((ulong)(x)))
 #define __builtin_constant_p(x) 0
 #define __builtin_assume(condition) ((void)0)
 #define __builtin_unreachable() ((void)0)
+// Left undefined, all three would be equal in an `#if`.
+#define __ORDER_LITTLE_ENDIAN__ 1234
+#define __ORDER_BIG_ENDIAN__ 4321
+#define __BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__
+#define __CHAR_BIT__ 8
+#define __SIZEOF_POINTER__ 8
 #define __INT_MAX__ INT_MAX
 #define __LONG_MAX__ LONG_MAX
 #define __FLT_MAX__ FLT_MAX
