@@ -73,7 +73,7 @@ fn a_call_with_no_overload_says_what_was_expected() {
         ("fmax((float2)0, (float4)0)", "it takes (float4, float4), or the same for double or half"),
         ("dot((float8)0, (float8)0)", "it takes 1, 2, 3 or 4 lanes"),
         ("convert_int4((float2)0)", "it takes (char4)"),
-        ("vload2(0, (global void *)floats)", "it takes (ulong, const global char *)"),
+        ("vload2(0, (global void *)floats)", "it takes (ulong, global const char *)"),
         ("as_int(1L)", "of 4 bytes"),
         ("atomic_add(floats, 1.0f)", "it takes (global int *, int)"),
         ("vstore2((int2)0, 0, fixed)", "it takes (char2, ulong, global char *)"),

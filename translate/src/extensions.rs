@@ -25,7 +25,7 @@ pub fn extensions(capabilities: &Capabilities) -> Vec<&'static str> {
 }
 
 /// The optional features of OpenCL C 3.0, such as `__opencl_c_fp64`.
-pub fn features(capabilities: &Capabilities) -> Vec<&'static str> {
+pub fn opencl_c_features(capabilities: &Capabilities) -> Vec<&'static str> {
     let mut names = vec!["__opencl_c_3d_image_writes", "__opencl_c_fp64", "__opencl_c_images", "__opencl_c_int64"];
     // The host must be able to tell a kernel's subgroup size. The functions also exist where it varies.
     names.extend(capabilities.subgroup_size().map(|_| "__opencl_c_subgroups"));

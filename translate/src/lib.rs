@@ -2,6 +2,23 @@
 //!
 //! The crate always provides what every wgcl kernel shares: the [`Capabilities`] of a device, the [`Signature`] of a
 //! kernel, and the [`Layout`] of its bindings and scalars. The default feature `opencl-c` adds the compiler.
+//!
+//! A build script can check every kernel of a file like this. Some faults are found only when a kernel is translated.
+//!
+//! ```
+//! # #[cfg(feature = "opencl-c")] {
+//! use wgcl_translate::{Capabilities, Options, Source, Variant, build};
+//!
+//! let source = Source::new("scale.cl", "kernel void scale(global float *x) { x[get_global_id(0)] *= FACTOR; }");
+//! let program = build(&source, &[], &Options::parse("-D FACTOR=3")?, &Capabilities::minimal())?;
+//! for (index, signature) in program.signatures().iter().enumerate() {
+//!     let variant = Variant::usual(signature, program.usage(index)?, [64, 1, 1], 1024);
+//!     let wgsl = program.translate(index, &variant)?.wgsl;
+//!     assert!(wgsl.contains("@workgroup_size(64, 1, 1)"));
+//! }
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
@@ -40,7 +57,7 @@ mod types;
 pub use {
     back::{Report, ReportFormat, Translation},
     diagnostics::Diagnostics,
-    extensions::{extensions, features},
+    extensions::{extensions, opencl_c_features},
     options::{Options, OptionsError},
     program::{Object, Program, Source, build, compile, link},
 };

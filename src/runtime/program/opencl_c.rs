@@ -34,7 +34,7 @@ impl Device {
 
     /// The optional features of OpenCL C 3.0 that its kernels may use.
     pub fn opencl_c_features(&self) -> Vec<&'static str> {
-        without_hidden(wgcl_translate::features(self.capabilities()))
+        without_hidden(wgcl_translate::opencl_c_features(self.capabilities()))
     }
 }
 

@@ -1,13 +1,13 @@
 //! The macros that exist before the source is read: the language's, the device's and the build options'.
 
-use crate::{Capabilities, Options, Source, extensions, features};
+use crate::{Capabilities, Options, Source, extensions, opencl_c_features};
 
 /// The files to read before the source, in order.
 pub fn sources(options: &Options, capabilities: &Capabilities) -> [Source; 3] {
     let version = options.standard.unwrap_or(120);
     let mut flags = extensions(capabilities);
     if version >= 300 {
-        flags.extend(features(capabilities));
+        flags.extend(opencl_c_features(capabilities));
     }
     flags.retain(|name| !options.hides(name));
     let conditional = [
