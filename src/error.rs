@@ -6,7 +6,9 @@ use std::sync::Arc;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call or a command failed. A call that returns an error has enqueued nothing.
-#[derive(Clone, Debug, thiserror::Error)]
+///
+/// `Debug` prints the message too, since that is what `unwrap` and a `main` that returns the error show.
+#[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields hold")]
 pub enum Error {
@@ -89,6 +91,12 @@ pub enum Error {
     /// A BLAS view or call was refused.
     #[error(transparent)]
     Blas(#[from] crate::blas::BlasError),
+}
+
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }
 
 impl Error {

@@ -22,7 +22,7 @@ use crate::{Buffer, Event, Extent, Queue, Rect, Result};
 pub fn write_matrix<T: Element>(queue: &Queue, matrix: Matrix<T>, host: &[T], strides: [usize; 2]) -> Result<Event> {
     let stop = Stopover::new("write_matrix", queue, matrix, host, strides)?;
     let bytes = bytemuck::cast_slice(host);
-    let arrived = queue.write_rect_from(&stop.buffer.bytes(), Rect::default(), bytes, stop.in_host, stop.extent)?;
+    let arrived = queue.write_rect(&stop.buffer.bytes(), Rect::default(), bytes, stop.in_host, stop.extent)?;
     copy(&queue.after(&[arrived]), stop.matrix()?, matrix)
 }
 
@@ -44,7 +44,7 @@ pub fn read_matrix<T: Element>(queue: &Queue, matrix: Matrix<T>, host: &mut [T],
     let stop = Stopover::new("read_matrix", queue, matrix, host, strides)?;
     let gathered = queue.after(&[copy(queue, matrix, stop.matrix()?)?]);
     let bytes = bytemuck::cast_slice_mut(host);
-    gathered.read_rect_into(&stop.buffer.bytes(), Rect::default(), bytes, stop.in_host, stop.extent)
+    gathered.read_rect(&stop.buffer.bytes(), Rect::default(), bytes, stop.in_host, stop.extent)
 }
 
 /// The host's matrix on the device, in the host's order but with no gaps.

@@ -24,11 +24,6 @@ impl Context {
         self.buffer_on(0, len)
     }
 
-    /// A buffer that holds a copy of `data`, ready for every queue.
-    pub fn buffer_from<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
-        self.queue().upload(data)
-    }
-
     /// The application's own buffer, with no copy. It must come from the context's
     /// [`wgpu_device`](Self::wgpu_device), have the usages `STORAGE`, `COPY_SRC` and `COPY_DST`, and have a size that
     /// is a multiple of 16 bytes. Wrap each wgpu buffer once, so that wgcl can tell when arguments overlap.

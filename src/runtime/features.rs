@@ -15,34 +15,31 @@ pub(super) fn capabilities(adapter: &wgpu::Adapter, features: Features, limits: 
     let has = |wanted| features.contains(wanted);
     let max_buffer_bytes = limits.max_buffer_size & !15;
     let matrices = has(Features::EXPERIMENTAL_COOPERATIVE_MATRIX | Features::SUBGROUP | Features::SHADER_F16);
-    Capabilities {
-        f16: has(Features::SHADER_F16),
-        f64: has(Features::SHADER_F64 | Features::SHADER_INT64),
-        i16: has(Features::SHADER_I16),
-        i64: has(Features::SHADER_INT64),
-        i64_atomics: has(Features::SHADER_INT64 | I64_ATOMICS),
-        subgroup_sizes: has(Features::SUBGROUP).then_some(info.subgroup_min_size..=info.subgroup_max_size),
-        cooperative_matrices: if matrices { cooperative_matrices(adapter) } else { Vec::new() },
-        fused_multiply_add: info.backend == wgpu::Backend::Metal
-            || (info.backend == wgpu::Backend::Vulkan && info.vendor == super::device::NVIDIA),
-        loop_iteration_cap: (info.device_type == DeviceType::Cpu).then_some(SOFTWARE_LOOP_CAP),
-        immediate_bytes: if has(Features::IMMEDIATES) { limits.max_immediate_size } else { 0 },
-        max_bindings: limits
-            .max_storage_buffers_per_shader_stage
-            .min(limits.max_bindings_per_bind_group.saturating_sub(1))
-            .min(limits.max_buffers_and_acceleration_structures_per_shader_stage.saturating_sub(1)),
-        max_binding_bytes: (limits.max_storage_buffer_binding_size & !15).min(max_buffer_bytes),
-        max_buffer_bytes,
-        binding_alignment: limits.min_storage_buffer_offset_alignment.max(16),
-        local_memory_bytes: limits.max_compute_workgroup_storage_size,
-        max_group_size: limits.max_compute_invocations_per_workgroup,
-        max_group_extent: [
-            limits.max_compute_workgroup_size_x,
-            limits.max_compute_workgroup_size_y,
-            limits.max_compute_workgroup_size_z,
-        ],
-        max_groups_per_axis: limits.max_compute_workgroups_per_dimension,
-    }
+    let mut can = Capabilities::minimal();
+    can.f16 = has(Features::SHADER_F16);
+    can.f64 = has(Features::SHADER_F64 | Features::SHADER_INT64);
+    can.i16 = has(Features::SHADER_I16);
+    can.i64 = has(Features::SHADER_INT64);
+    can.i64_atomics = has(Features::SHADER_INT64 | I64_ATOMICS);
+    can.subgroup_sizes = has(Features::SUBGROUP).then_some(info.subgroup_min_size..=info.subgroup_max_size);
+    can.cooperative_matrices = if matrices { cooperative_matrices(adapter) } else { Vec::new() };
+    can.fused_multiply_add = info.backend == wgpu::Backend::Metal
+        || (info.backend == wgpu::Backend::Vulkan && info.vendor == super::device::NVIDIA);
+    can.loop_iteration_cap = (info.device_type == DeviceType::Cpu).then_some(SOFTWARE_LOOP_CAP);
+    can.immediate_bytes = if has(Features::IMMEDIATES) { limits.max_immediate_size } else { 0 };
+    can.max_bindings = limits
+        .max_storage_buffers_per_shader_stage
+        .min(limits.max_bindings_per_bind_group.saturating_sub(1))
+        .min(limits.max_buffers_and_acceleration_structures_per_shader_stage.saturating_sub(1));
+    can.max_binding_bytes = (limits.max_storage_buffer_binding_size & !15).min(max_buffer_bytes);
+    can.max_buffer_bytes = max_buffer_bytes;
+    can.binding_alignment = limits.min_storage_buffer_offset_alignment.max(16);
+    can.local_memory_bytes = limits.max_compute_workgroup_storage_size;
+    can.max_group_size = limits.max_compute_invocations_per_workgroup;
+    can.max_group_extent =
+        [limits.max_compute_workgroup_size_x, limits.max_compute_workgroup_size_y, limits.max_compute_workgroup_size_z];
+    can.max_groups_per_axis = limits.max_compute_workgroups_per_dimension;
+    can
 }
 
 fn cooperative_matrices(adapter: &wgpu::Adapter) -> Vec<CooperativeMatrix> {

@@ -31,6 +31,11 @@ impl ImageDescription {
         Self { kind, format, size, row_pitch: 0, slice_pitch: 0 }
     }
 
+    /// A two-dimensional image with no gaps between its rows.
+    pub fn d2(format: ImageFormat, [width, height]: [usize; 2]) -> Self {
+        Self::new(ImageKind::D2, format, [width, height, 1])
+    }
+
     /// The largest size of an image of this kind. Its bytes must also fit a kernel's argument.
     pub fn max_size(kind: ImageKind) -> [usize; 3] {
         match kind {
@@ -80,6 +85,7 @@ struct ImageState {
 }
 
 /// How a kernel turns coordinates into a colour. It is a plain value, passed as a kernel's argument.
+// The translator's twin cannot serve: a type of another crate might become `Pod`, and so could not be an argument.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sampler {
     /// Coordinates run from 0 to 1 across the image, rather than counting pixels.
@@ -174,7 +180,7 @@ impl Queue {
         if from != to {
             return Err(Error::LengthMismatch { what: "writing an image's bytes", from, to });
         }
-        self.write_rect_from(image.buffer(), rect, bytemuck::cast_slice(channels), Rect::default(), extent)
+        self.write_rect(image.buffer(), rect, bytemuck::cast_slice(channels), Rect::default(), extent)
     }
 
     /// Waits for a window's pixels, with no gaps between rows.
@@ -185,7 +191,7 @@ impl Queue {
             return Err(Error::Misaligned { what: "the image window", bytes: bytes as u64, unit: unit as u64 });
         }
         let mut channels = super::transfer::host_vec(bytes / unit.max(1))?;
-        self.read_rect_into(image.buffer(), rect, bytemuck::cast_slice_mut(&mut channels), Rect::default(), extent)?;
+        self.read_rect(image.buffer(), rect, bytemuck::cast_slice_mut(&mut channels), Rect::default(), extent)?;
         Ok(channels)
     }
 

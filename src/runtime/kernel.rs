@@ -26,6 +26,7 @@ pub struct Kernel {
 
 /// What a kernel needs of a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct KernelInfo {
     /// The most work-items in one of its groups.
     pub max_group_size: u32,

@@ -85,7 +85,7 @@ impl<T: Pod + Send> Mapping<T> {
     fn write_back(&mut self) -> Result<Option<Event>> {
         let Some((queue, buffer)) = self.write_back.take() else { return Ok(None) };
         let data = Elements(std::mem::take(&mut self.data));
-        queue.write_rect(&buffer, Rect::default(), data, Rect::default(), [buffer.len(), 1, 1]).map(Some)
+        queue.write_rect_async(&buffer, Rect::default(), data, Rect::default(), [buffer.len(), 1, 1]).map(Some)
     }
 }
 

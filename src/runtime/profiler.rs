@@ -121,6 +121,7 @@ pub struct Span {
 
 /// The commands that share a name.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Total {
     /// Their name.
     pub name: String,

@@ -26,7 +26,7 @@ impl Queue {
     pub fn write<T: Pod>(&self, buffer: &Buffer<T>, data: &[T]) -> Result<Event> {
         same_length("write", data.len(), buffer.len())?;
         let (bytes, whole) = (bytemuck::cast_slice(data), Rect::default());
-        self.write_rect_from(&buffer.bytes(), whole, bytes, whole, [bytes.len(), 1, 1])
+        self.write_rect(&buffer.bytes(), whole, bytes, whole, [bytes.len(), 1, 1])
     }
 
     /// Waits for the buffer's contents.
@@ -40,7 +40,7 @@ impl Queue {
     pub fn read_into<T: Pod>(&self, buffer: &Buffer<T>, data: &mut [T]) -> Result<()> {
         same_length("read", buffer.len(), data.len())?;
         let (extent, whole) = ([size_of_val(data), 1, 1], Rect::default());
-        self.read_rect_into(&buffer.bytes(), whole, bytemuck::cast_slice_mut(data), whole, extent)
+        self.read_rect(&buffer.bytes(), whole, bytemuck::cast_slice_mut(data), whole, extent)
     }
 
     /// Copies between buffers of one length that do not overlap.
@@ -63,7 +63,7 @@ impl Queue {
     }
 
     /// Writes a block of `host` to a block of `buffer`. `host` is read only once the wait list allows.
-    pub fn write_rect(
+    pub fn write_rect_async(
         &self,
         buffer: &Buffer<u8>,
         in_buffer: Rect,
@@ -75,7 +75,7 @@ impl Queue {
     }
 
     /// Writes a block of `host`, which may be reused at once, to a block of `buffer`.
-    pub fn write_rect_from(
+    pub fn write_rect(
         &self,
         buffer: &Buffer<u8>,
         in_buffer: Rect,
@@ -87,7 +87,7 @@ impl Queue {
     }
 
     /// Reads a block of `buffer` into a block of `host`, without waiting. `host` is written before the event ends.
-    pub fn read_rect(
+    pub fn read_rect_async(
         &self,
         buffer: &Buffer<u8>,
         in_buffer: Rect,
@@ -99,7 +99,7 @@ impl Queue {
     }
 
     /// Waits for a block of `buffer`, and puts it in a block of `host`.
-    pub fn read_rect_into(
+    pub fn read_rect(
         &self,
         buffer: &Buffer<u8>,
         in_buffer: Rect,

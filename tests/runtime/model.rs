@@ -65,7 +65,7 @@ impl World {
             0 => {
                 let host = random_bytes(&mut self.random, BYTES);
                 let written = gather(&host);
-                (queue.write_rect(&target, in_to, host, in_from, extent).unwrap(), written)
+                (queue.write_rect_async(&target, in_to, host, in_from, extent).unwrap(), written)
             }
             1 => {
                 let pattern =
@@ -92,7 +92,7 @@ impl World {
             4 if self.gates.is_empty() => {
                 let (mut host, mut expected) = (vec![0; BYTES], vec![0; BYTES]);
                 targets.iter().zip(gather(&self.buffers[from].bytes)).for_each(|(&at, byte)| expected[at] = byte);
-                queue.read_rect_into(&source, in_from, &mut host, in_to, extent).unwrap();
+                queue.read_rect(&source, in_from, &mut host, in_to, extent).unwrap();
                 return assert_eq!(host, expected);
             }
             _ => {

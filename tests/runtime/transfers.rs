@@ -89,7 +89,7 @@ fn bad_transfers_are_refused_and_change_nothing() {
     refused!(fill(Rect { offset: 0, row_pitch: 4, slice_pitch: 5 }, [2, 2, 2]), Error::Pitch { .. }, "slice");
     refused!(queue.fill_rect(&buffer, Rect::default(), &[2; 3], [4, 1, 1]), Error::Misaligned { .. });
     refused!(
-        queue.write_rect(&buffer, Rect::default(), [2; 3], Rect::default(), [4, 1, 1]),
+        queue.write_rect_async(&buffer, Rect::default(), [2; 3], Rect::default(), [4, 1, 1]),
         Error::OutOfBounds { .. },
         "host"
     );

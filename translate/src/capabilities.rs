@@ -8,6 +8,7 @@ use crate::signature::Scalar;
 
 /// The features and limits that generated WGSL may rely on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Capabilities {
     /// WGSL has `f16`.
     pub f16: bool,
@@ -144,6 +145,7 @@ impl Capabilities {
 
 /// A platform to imitate on any device, so that its code paths run where the platform is not at hand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Profile {
     /// Apple GPUs: no f64, no 64-bit atomics, 8x8 cooperative matrices only.
     Metal,

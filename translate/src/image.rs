@@ -27,6 +27,9 @@ pub struct ImageFormat {
 }
 
 impl ImageFormat {
+    /// Red, green, blue and alpha, in a byte each that stands for 0 to 1.
+    pub const RGBA8: Self = Self { order: ChannelOrder::Rgba, channel: ChannelType::Unorm8 };
+
     /// The size of one pixel in bytes.
     pub fn pixel_bytes(self) -> usize {
         self.order.components().len() * self.channel.bytes()

@@ -25,6 +25,7 @@
 mod capabilities;
 pub mod image;
 pub mod layout;
+#[doc(hidden)]
 pub mod prelude;
 pub mod signature;
 pub mod variant;

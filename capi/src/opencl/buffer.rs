@@ -52,7 +52,7 @@ pub(super) unsafe fn create_with_properties(
     // SAFETY: as the caller promises.
     let host = unsafe { HostMemory::borrowed(host, size) }.ok();
     let bytes = match &host {
-        Some(host) => context.runtime.buffer_from(host.as_ref()),
+        Some(host) => context.runtime.queue().upload(host.as_ref()),
         None => context.runtime.buffer(size),
     };
     let bytes = bytes.map_err(|error| context.report(error))?;

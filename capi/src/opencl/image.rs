@@ -219,7 +219,7 @@ pub(super) unsafe fn create_with_properties(
     // SAFETY: as the caller promises.
     let host = unsafe { HostMemory::borrowed(host, end) }.ok();
     if let Some(host) = host.clone() {
-        context.runtime.queue().write_rect(image.buffer(), Rect::default(), host, rect, extent)?.wait()?;
+        context.runtime.queue().write_rect_async(image.buffer(), Rect::default(), host, rect, extent)?.wait()?;
     }
     let host = host.filter(|_| flags.has(CL_MEM_USE_HOST_PTR)).map(|host| (host, (rect.row_pitch, rect.slice_pitch)));
     let memory = Memory::new(context, flags, image.buffer().clone());

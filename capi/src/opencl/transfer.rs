@@ -71,11 +71,11 @@ impl Exchange {
     }
 
     pub fn download(self, queue: &wgcl::Queue, memory: &Memory) -> wgcl::Result<wgcl::Event> {
-        queue.read_rect(&memory.bytes, self.in_device, self.host, self.in_host.rect, self.in_host.extent)
+        queue.read_rect_async(&memory.bytes, self.in_device, self.host, self.in_host.rect, self.in_host.extent)
     }
 
     pub fn upload(self, queue: &wgcl::Queue, memory: &Memory) -> wgcl::Result<wgcl::Event> {
-        queue.write_rect(&memory.bytes, self.in_device, self.host, self.in_host.rect, self.in_host.extent)
+        queue.write_rect_async(&memory.bytes, self.in_device, self.host, self.in_host.rect, self.in_host.extent)
     }
 
     fn read(self, queue: &Handle<Queue>, memory: &Memory, kind: cl_command_type, order: Order) -> Result<()> {
@@ -89,8 +89,7 @@ impl Exchange {
         memory.flags.check_host_writes()?;
         let Placement { rect, extent, end } = self.in_host;
         if end - rect.offset <= UNAWAITED_WRITE_BYTES && queue.hides_the_wait(&order) {
-            let written =
-                queue.runtime.write_rect_from(&memory.bytes, self.in_device, self.host.as_ref(), rect, extent);
+            let written = queue.runtime.write_rect(&memory.bytes, self.in_device, self.host.as_ref(), rect, extent);
             return written.map(drop).map_err(|error| queue.context.report(error));
         }
         queue.enqueue(kind, order, |queue| self.upload(queue, memory))

@@ -77,10 +77,10 @@ impl Driver for Queue {
             (Store::Host(from), Store::Buffer(to)) if whole => drop(Queue::write(self, to, from)?),
             (Store::Buffer(from), Store::Host(to)) if whole => self.read_into(from, Arc::make_mut(to))?,
             (Store::Buffer(from), Store::Buffer(to)) if whole => drop(Queue::copy(self, from, to)?),
-            (Store::Host(from), Store::Buffer(to)) => drop(self.write_rect(to, rect, from.clone(), rect, extent)?),
-            (Store::Buffer(from), Store::Host(to)) => {
-                self.read_rect_into(from, rect, Arc::make_mut(to), rect, extent)?
+            (Store::Host(from), Store::Buffer(to)) => {
+                drop(self.write_rect_async(to, rect, from.clone(), rect, extent)?)
             }
+            (Store::Buffer(from), Store::Host(to)) => self.read_rect(from, rect, Arc::make_mut(to), rect, extent)?,
             (Store::Buffer(from), Store::Buffer(to)) => drop(self.copy_rect(from, rect, to, rect, extent)?),
             (Store::Pixel(pixel), Store::Buffer(to)) => drop(self.fill(&to.cast()?, *pixel)?),
             (Store::Mapped(from), Store::Buffer(to)) => {
@@ -94,7 +94,7 @@ impl Driver for Queue {
             (Store::Host(from), Store::Image(to)) => drop(self.write_image(to, to.whole(), from)?),
             (Store::Image(from), Store::Host(to)) => {
                 let (window, extent) = from.locate(from.whole())?;
-                self.read_rect_into(from.buffer(), window, Arc::make_mut(to), rect, extent)?;
+                self.read_rect(from.buffer(), window, Arc::make_mut(to), rect, extent)?;
             }
             (Store::Image(from), Store::Image(to)) => drop(self.copy_image(from, from.whole(), to, [0; 3])?),
             (Store::Pixel(pixel), Store::Image(to)) => {

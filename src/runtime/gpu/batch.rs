@@ -16,6 +16,8 @@ use crate::{Error, Result};
 pub(super) const MAX_OPERATIONS: usize = 256;
 /// About 50 µs of the lightest work on a large GPU: more than a submit costs, so a hungry device need not wait.
 pub(super) const AMPLE_GROUPS: u64 = 16_384;
+/// The memory that one group of such work moves.
+pub(super) const LIGHT_GROUP_BYTES: u64 = 8 << 10;
 /// Drivers time each submission, so one holds only so many large steps.
 const MAX_GROUPS: u64 = 16 * AMPLE_GROUPS;
 
@@ -163,12 +165,12 @@ impl Encoder<'_> {
                 let (source, target) = (self.storage(from), self.storage(to));
                 let encoder = self.operation(&[&source, &target]);
                 encoder.copy_buffer_to_buffer(source.raw(), from.offset(), target.raw(), to.offset(), to.len());
-                self.batch.open.groups += (to.len() / 4096).min(AMPLE_GROUPS);
+                self.batch.open.groups += (to.len() / LIGHT_GROUP_BYTES).min(AMPLE_GROUPS);
             }
             Step::Clear(region) => {
                 let storage = self.storage(region);
                 self.operation(&[&storage]).clear_buffer(storage.raw(), region.offset(), Some(region.len()));
-                self.batch.open.groups += (region.len() / 4096).min(AMPLE_GROUPS);
+                self.batch.open.groups += (region.len() / LIGHT_GROUP_BYTES).min(AMPLE_GROUPS);
             }
             Step::Upload { source, block, to } => {
                 let storage = self.storage(to);

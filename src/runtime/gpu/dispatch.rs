@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::batch::{AMPLE_GROUPS, Encoder};
+use super::batch::{AMPLE_GROUPS, Encoder, LIGHT_GROUP_BYTES};
 use super::storage::Bound;
 use super::{SlotKind, Storage, pace};
 use crate::Result;
@@ -72,7 +72,7 @@ impl Encoder<'_> {
             }
         }
         // Counted last, so that this alone does not part the pieces of one grid.
-        self.batch.open.groups += total.min(AMPLE_GROUPS);
+        self.batch.open.groups += weight(dispatch, total);
         Ok(())
     }
 
@@ -130,6 +130,13 @@ impl Encoder<'_> {
             None => Ok(slot.insert(Arc::new(self.gpu.allocate(INLINE_BUFFER_BYTES as u64)?)).clone()),
         }
     }
+}
+
+/// How many groups of the lightest work a dispatch of `groups` amounts to. Few groups that loop over much memory count
+/// for more.
+fn weight(dispatch: &Dispatch, groups: u64) -> u64 {
+    let bytes: u64 = dispatch.bindings.iter().map(|(region, _)| region.len()).sum();
+    (bytes / LIGHT_GROUP_BYTES).clamp(groups, groups.saturating_mul(16)).min(AMPLE_GROUPS)
 }
 
 fn count(groups: [u32; 3]) -> u64 {

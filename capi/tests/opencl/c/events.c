@@ -52,6 +52,22 @@ static void between_queues(void) {
     OK(clReleaseMemObject(copy));
 }
 
+// After a blocking write the host may reuse its memory, every queue sees the bytes, and earlier commands have ended.
+static void blocking_writes(void) {
+    cl_command_queue other = MAKE(clCreateCommandQueue, context, device, 0);
+    cl_mem buffer = buffer_of("....", 4);
+    char host[] = "one!", earlier[] = "old!";
+    OK(clEnqueueWriteBuffer(other, buffer, CL_TRUE, 0, 4, host, UNORDERED));
+    strcpy(host, "two!");
+    CHECK(holds(buffer, "one!", 4));
+    OK(clEnqueueFillBuffer(other, buffer, "x", 1, 0, 4, UNORDERED));
+    OK(clEnqueueReadBuffer(other, buffer, CL_FALSE, 0, 4, earlier, UNORDERED));
+    OK(clEnqueueWriteBuffer(other, buffer, CL_TRUE, 0, 4, host, UNORDERED));
+    CHECK(strcmp(earlier, "xxxx") == 0);
+    OK(clReleaseCommandQueue(other));
+    OK(clReleaseMemObject(buffer));
+}
+
 // A write takes what an earlier read has put in host memory, though the host waited for neither.
 static void through_the_host(void) {
     cl_mem from = buffer_of("data", 4), to = buffer_of("....", 4);
@@ -226,6 +242,7 @@ int main(void) {
     start();
     user_events();
     between_queues();
+    blocking_writes();
     through_the_host();
     out_of_order();
     failure_spreads();
