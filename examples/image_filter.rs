@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use wgcl::{ChannelOrder, ChannelType, Context, ImageDescription, ImageFormat, ImageKind, Profiler};
+use wgcl::{Context, ImageDescription, ImageFormat, Profiler};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -38,8 +38,7 @@ fn main() -> Result<()> {
 
     let context = Context::best()?;
     let (queue, profiler) = (context.queue(), Profiler::start(&context));
-    let format = ImageFormat { order: ChannelOrder::Rgba, channel: ChannelType::Unorm8 };
-    let description = ImageDescription::new(ImageKind::D2, format, [input.size[0], input.size[1], 1]);
+    let description = ImageDescription::d2(ImageFormat::RGBA8, input.size);
     let (from, to) = (context.image(&description)?, context.image(&description)?);
     queue.write_image(&from, from.whole(), &input.pixels)?;
     queue.launch(&context.build(BLUR)?.kernel("blur")?, input.size, (&from, &to))?;

@@ -3,7 +3,7 @@
 //! A *root* is one range of one allocation that a kernel binds. Arguments that overlap, one of them written, share a
 //! root and differ by their offsets in it; all other arguments have a root each.
 
-use crate::image::{Addressing, ChannelOrder, ChannelType, Filter, ImageFormat, Sampler};
+use crate::image::{Addressing, Filter, ImageFormat, Sampler};
 use crate::signature::{Access, ParameterKind, Signature};
 
 /// Everything about a launch that changes the generated WGSL. Scalar values are not part of it.
@@ -29,7 +29,6 @@ impl Variant {
     /// own for each pointer; `local_bytes` for each argument in local memory; RGBA images of normalised bytes; and
     /// samplers that take the nearest pixel.
     pub fn usual(signature: &Signature, usage: &Usage, local_size: [u32; 3], local_bytes: u32) -> Self {
-        let format = ImageFormat { order: ChannelOrder::Rgba, channel: ChannelType::Unorm8 };
         let sampler = Sampler { normalized: false, addressing: Addressing::ClampToEdge, filter: Filter::Nearest };
         let mut writable_roots = Vec::new();
         let arguments = signature.parameters.iter().zip(&usage.access).map(|(parameter, access)| {
@@ -41,7 +40,7 @@ impl Variant {
                 ParameterKind::Value(_) => ArgumentShape::Value,
                 ParameterKind::Buffer { .. } => ArgumentShape::Buffer(placement()),
                 ParameterKind::Local(_) => ArgumentShape::Local(local_bytes),
-                ParameterKind::Image { .. } => ArgumentShape::Image(placement(), format),
+                ParameterKind::Image { .. } => ArgumentShape::Image(placement(), ImageFormat::RGBA8),
                 ParameterKind::Sampler => ArgumentShape::Sampler(sampler),
             }
         });

@@ -3,10 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use wgcl::{
-    Buffer, ChannelOrder, ChannelType, Color, Grid, Image, ImageDescription, ImageFormat, ImageKind, IntoArgument,
-    MapMode, Program, Queue, Rect,
-};
+use wgcl::{Buffer, Color, Grid, Image, ImageDescription, ImageFormat, IntoArgument, MapMode, Program, Queue, Rect};
 
 use super::driver::{Area, Call, Driver, Launch, Memory, Store, Value};
 
@@ -65,9 +62,8 @@ impl Driver for Queue {
         }))
     }
 
-    fn image(&self, [width, height]: [usize; 2]) -> Result<Image> {
-        let format = ImageFormat { order: ChannelOrder::Rgba, channel: ChannelType::Unorm8 };
-        Ok(self.context().image(&ImageDescription::new(ImageKind::D2, format, [width, height, 1]))?)
+    fn image(&self, size: [usize; 2]) -> Result<Image> {
+        Ok(self.context().image(&ImageDescription::d2(ImageFormat::RGBA8, size))?)
     }
 
     fn transfer(&self, from: &Store<Self>, to: &mut Store<Self>, area: Area) -> Result<()> {
