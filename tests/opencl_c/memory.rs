@@ -2,7 +2,7 @@
 
 use wgcl::{Grid, Local, Null};
 
-use crate::{every_queue, kernel, queue};
+use crate::{effort, every_queue, kernel, queue};
 
 #[test]
 fn narrow_stores_leave_their_neighbours_alone() {
@@ -164,6 +164,76 @@ fn atomics_share_a_buffer_with_each_other_and_with_plain_accesses() {
         queue.launch(&kernel(&queue, source), 100, (&words,)).unwrap();
         assert_eq!(queue.read(&words).unwrap(), [-94, -1, 50f32.to_bits() as i32, 0x030201]);
     }
+}
+
+#[test]
+fn the_last_group_to_finish_sees_what_the_others_fenced() {
+    let source = "
+        kernel void total(global uint *partials, global uint *finished, global uint *totals, uint round) {
+            local bool is_last;
+            size_t id = get_local_id(0), items = get_global_size(0);
+            partials[get_global_id(0) * 37 % items] = round;
+            mem_fence(CLK_GLOBAL_MEM_FENCE);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (id == 0) is_last = atomic_inc(finished + round) == get_num_groups(0) - 1;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            uint sum = 0;
+            if (is_last) for (size_t i = id; i < items; i += 64) sum += ((volatile global uint *)partials)[i];
+            atomic_add(totals + round, sum);
+        }";
+    let (queue, rounds) = (queue(), 8 * effort() as u32);
+    let (total, items) = (kernel(&queue, source), if queue.device().is_software() { 1 << 9 } else { 1 << 16 });
+    let [partials, finished, totals] =
+        [items, rounds, rounds].map(|length| queue.context().buffer::<u32>(length as usize).unwrap());
+    for round in 0..rounds {
+        queue.launch(&total, Grid::new([items as usize]).local([64]), (&partials, &finished, &totals, round)).unwrap();
+    }
+    assert_eq!(queue.read(&totals).unwrap(), Vec::from_iter((0..rounds).map(|round| round * items)));
+}
+
+#[test]
+fn a_flag_after_a_fence_is_never_seen_before_its_data() {
+    let source = "
+        kernel void pass(global uint *data, volatile global uint *flags, global uint *stale, uint round) {
+            uint pairs = get_global_size(0) / 2, pair = get_group_id(0) / 2 * 64 + get_local_id(0);
+            uint place = pair * 1021 % pairs;
+            if (get_group_id(0) % 2 == 0) {
+                data[place] = round;
+                write_mem_fence(CLK_GLOBAL_MEM_FENCE);
+                flags[pair] = round;
+            } else for (int look = 0; look < 8; look++) {
+                uint flag = flags[pair];
+                read_mem_fence(CLK_GLOBAL_MEM_FENCE);
+                if (data[place] < flag) atomic_inc(stale);
+            }
+        }";
+    let queue = queue();
+    let (pass, pairs) = (kernel(&queue, source), if queue.device().is_software() { 1 << 8 } else { 1 << 18 });
+    let [data, flags, stale] = [pairs, pairs, 1].map(|length| queue.context().buffer::<u32>(length).unwrap());
+    let rounds = 8 * effort() as u32;
+    for round in 1..=rounds {
+        queue.launch(&pass, Grid::new([2 * pairs]).local([64]), (&data, &flags, &stale, round)).unwrap();
+    }
+    assert_eq!(queue.read(&stale).unwrap(), [0]);
+    assert_eq!(queue.read(&data).unwrap(), vec![rounds; pairs]);
+}
+
+#[test]
+fn a_work_item_sees_its_own_bytes_in_order_whoever_stores_them() {
+    let source = "
+        kernel void again(global uchar *bytes, int rounds, int same) {
+            int id = get_global_id(0);
+            for (int round = 0; round < rounds; round++) {
+                bytes[id] = bytes[id * same] + id;
+                if ((id + round) % 3 == 0) bytes[id] = bytes[id * same] * 5;
+            }
+        }";
+    let queue = queue();
+    let bytes = queue.context().buffer::<u8>(256).unwrap();
+    queue.launch(&kernel(&queue, source), 256, (&bytes, 20i32, 1i32)).unwrap();
+    let step = |id: u32, byte: u32, round: u32| (byte + id) * if (id + round).is_multiple_of(3) { 5 } else { 1 } % 256;
+    let expected = (0..256).map(|id| (0..20).fold(0, |byte, round| step(id, byte, round)) as u8);
+    assert_eq!(queue.read(&bytes).unwrap(), Vec::from_iter(expected));
 }
 
 #[test]

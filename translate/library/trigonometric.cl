@@ -78,11 +78,11 @@ static Pair reduce_half_turns(T x) {
     return (Pair)(times_pair(keep(mad(keep(rounded - ROUNDER), -0.5f, turns)), PI), rounded);
 }
 
-// sin(r + q pi/2)
+// sin(r + q pi/2). Neighbouring work-items differ in q, so a branch would save neither series.
 static T sine(T r, uint q) {
     T z = r * r;
-    T value = q & 1 ? polynomial(z, 1, -0.5f, COS_SERIES) : mad(z * polynomial(z, SIN_SERIES), r, r);
-    return from_bits(bits(value) ^ ((U)q << (WIDTH - 2) & SIGN_BIT));
+    T cos_r = polynomial(z, 1, -0.5f, COS_SERIES), sin_r = mad(z * polynomial(z, SIN_SERIES), r, r);
+    return from_bits(bits(q & 1 ? cos_r : sin_r) ^ ((U)q << (WIDTH - 2) & SIGN_BIT));
 }
 
 // tan(r + q pi/2)

@@ -14,6 +14,9 @@ use crate::ir::{
     Action, ArrayId, Builder, Effect, Function, Jump, Label, Module, Op, Statement, Type, Value, Values, float_value,
 };
 
+/// The most terms of a sum that are looked at.
+const MAX_TERMS: usize = 16;
+
 pub(super) fn protect(function: &Function, module: &Module, capabilities: &Capabilities) -> Function {
     let mut uses = vec![0u32; function.values.len()];
     let mut count = |values: &[Value]| values.iter().for_each(|value| uses[value.index()] += 1);
@@ -109,6 +112,22 @@ impl Protector<'_> {
         !self.module.unsafe_math && ((form.sum && forms.sum) || (form.product && forms.product))
     }
 
+    /// Whether `sum` may have `term` among its terms, as far as a short search can rule out.
+    fn is_made_of(&self, sum: Value, term: Value) -> bool {
+        let mut pending = vec![sum];
+        for _ in 0..MAX_TERMS {
+            let Some(value) = pending.pop() else { return false };
+            match self.function.op(value) {
+                _ if value == term => return true,
+                Some((Op::FloatAdd | Op::FloatSub | Op::FloatNegate, terms)) => pending.extend(terms),
+                Some((Op::MultiplyAdd | Op::FusedMultiplyAdd, operands)) => pending.push(operands[2]),
+                _ if self.forms[value].sum => return true,
+                _ => {}
+            }
+        }
+        true
+    }
+
     /// The copy of an operand, hidden if it has one of the `forms` or is a constant that drivers take liberties with.
     fn operand(&self, rewriter: &mut Rewriter, value: Value, forms: Form) -> Value {
         let is_special = |bits: u64| match self.function.ty(value) {
@@ -174,7 +193,11 @@ impl Protector<'_> {
                 let one = rewriter.new.float(self.function.ty(terms[0]), 1.0);
                 let term =
                     self.operand(rewriter, terms[position], if self.module.no_contraction { PRODUCT } else { NEITHER });
-                let operands = [term, opaque(rewriter.new, one), self.operand(rewriter, terms[1 - position], forms)];
+                // A fused operation takes its addend whole, but a driver may still see one that cancels the term.
+                let addend = terms[1 - position];
+                let is_whole = self.capabilities.fused_multiply_add && !self.is_made_of(addend, terms[position]);
+                let forms = Form { sum: !is_whole, ..forms };
+                let operands = [term, opaque(rewriter.new, one), self.operand(rewriter, addend, forms)];
                 (position, Values::from_slice(&operands))
             }
             (None, None) => {

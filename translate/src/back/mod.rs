@@ -6,6 +6,7 @@
 mod arguments;
 mod batch;
 mod bounds;
+mod fences;
 mod floats;
 mod flow;
 mod lavapipe;
@@ -111,7 +112,8 @@ impl Kernel {
         let entry = optimise(specialise::specialise(&self.function, &self.origins, variant, workgroup), &self.module);
         let mut memory = Memory::new(self, variant);
         let mut lower = |function: &Function| -> Result<Function, Diagnostic> {
-            let function = zeroing::clear_local_memory(memory.lower(function)?, &memory.arrays, workgroup);
+            let function = fences::order(memory.lower(function)?, &memory.arrays);
+            let function = zeroing::clear_local_memory(function, &memory.arrays, workgroup);
             let function = batch::batch(function, &memory.arrays);
             let function = loops::guard(function, &memory.arrays);
             let is_old_lavapipe = self.capabilities.loop_iteration_cap.is_some();

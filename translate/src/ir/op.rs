@@ -284,8 +284,10 @@ pub(crate) enum Effect {
     Atomic(Atomic),
     /// Waits for the group, and makes its earlier stores to local memory, and if asked to global memory, visible to it.
     Barrier { global: bool },
-    /// Other groups may rely on the order of this work-item's global accesses.
+    /// The work-item's earlier accesses to shared memory take effect before its later ones.
     Fence,
+    /// The subgroup's earlier accesses to an atomic array take effect before its later ones. All of it must be here.
+    SubgroupFence(ArrayId),
     /// A WGSL subgroup built-in, such as `subgroupAdd`, whose result has the type of its first operand: `Bool`, `F32`
     /// or `I32`, which it reads as unsigned. A ballot gives four `I32`s.
     Subgroup(&'static str),

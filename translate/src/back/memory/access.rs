@@ -16,7 +16,6 @@ impl Lowering<'_, '_> {
         let values = match &action.effect {
             Effect::Load(_) | Effect::Store(_) | Effect::Atomic(_) => &action.operands[1..],
             Effect::Print(_) => &action.operands[..],
-            Effect::Fence => return self.elements.clear(),
             Effect::Barrier { global } => {
                 self.elements.clear();
                 let is_shared = |array: &Array| array.reloaded && matches!(array.space, Space::Storage { .. });

@@ -119,6 +119,7 @@ pub(super) fn choose(
         }
         let allowed = 1 << demand.allowed.trailing_zeros();
         let wanted = 1 << (demand.wanted | 4).ilog2();
+        let is_ordered = demand.volatile || (fenced && demand.loaded && demand.stored != 0);
         let mut array = match object {
             Object::Constants => continue,
             Object::Buffer(root) => {
@@ -127,12 +128,9 @@ pub(super) fn choose(
                     return refuse("writes to a buffer that the variant binds read-only".into());
                 }
                 let space = Space::Storage { source: Source::Root(root), writable };
-                let ordered = writable && (demand.volatile || (fenced && demand.loaded && demand.stored != 0));
-                Array::words(memory.buffer_name(root), space, ordered)
+                Array::words(memory.buffer_name(root), space, writable && is_ordered)
             }
-            Object::Local(root) => {
-                Array::words(memory.variable(function, root).0, Space::Workgroup(0), demand.volatile)
-            }
+            Object::Local(root) => Array::words(memory.variable(function, root).0, Space::Workgroup(0), is_ordered),
             Object::Private(root) => Array::words(memory.variable(function, root).0, Space::Function(0), false),
         };
         let is_shared = !matches!(object, Object::Private(_));

@@ -30,8 +30,16 @@ impl Bytes {
             Some(sizes) if *sizes.start() >= 4 => self.neighbours_fill_words(builder, *sizes.end()),
             _ => return self.merge(builder),
         };
+        // A neighbour's store must keep the place of the work-item's own among its other accesses.
+        let fence = |builder: &mut Builder| {
+            if self.count < 4 {
+                builder.effect(Effect::SubgroupFence(self.array), &[], &[]);
+            }
+        };
         builder.begin_if(whole);
+        fence(builder);
         self.store_words(builder);
+        fence(builder);
         builder.begin_else();
         self.merge(builder);
         builder.end();

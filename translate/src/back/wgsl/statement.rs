@@ -33,8 +33,8 @@ pub(super) struct Body<'a, 'm> {
     pub(super) scope: &'a mut Scope<'m>,
     /// The expression for each value.
     pub(super) texts: Vec<String>,
-    /// Whether each value has one use, in the region that computes it.
-    nestable: Vec<bool>,
+    /// How often each operation and each result of an action is used. A use in another region counts twice.
+    uses: Vec<u32>,
     /// For each result, the value that most jumps give it, if there is one, and its lead. A result may start as that.
     usual: FxHashMap<Value, (Value, u32)>,
     /// Whether each construct is a `loop` in WGSL.
@@ -79,7 +79,10 @@ impl<'a, 'm> Body<'a, 'm> {
                     used(uses, self.function.op(*value).map_or(&[], |(_, operands)| operands), 1);
                     uses.insert(*value, (depth, 0));
                 }
-                Statement::Action(action) => used(uses, &action.operands, 1),
+                Statement::Action(action) => {
+                    used(uses, &action.operands, 1);
+                    uses.extend(action.results.iter().map(|&result| (result, (depth, 0))));
+                }
                 Statement::Construct(construct) => {
                     match &construct.kind {
                         ConstructKind::Block => {}
@@ -122,7 +125,7 @@ impl<'a, 'm> Body<'a, 'm> {
                     let text = self.expression(*value);
                     let is_short = text.len() <= MAX_NESTED_TEXT && self.function.values[value.index()].name.is_none();
                     let is_input = self.function.op(*value).is_some_and(|(_, operands)| operands.is_empty());
-                    self.texts[value.index()] = match is_input || (is_short && self.nestable[value.index()]) {
+                    self.texts[value.index()] = match is_input || (is_short && self.uses[value.index()] == 1) {
                         true => text,
                         false => self.declare("let", *value, &text),
                     };
@@ -276,13 +279,9 @@ impl<'a, 'm> Body<'a, 'm> {
                 let read = self.out_of_lane(array, read);
                 self.results(action, &read, &LANES);
             }
-            &Effect::Write(array) => {
-                let (place, lanes) = (self.place(array, &operands[0]), self.lanes(array, &operands[1..]));
-                self.line(match self.scope.arrays[array.0] {
-                    Array { atomic: true, .. } => format!("atomicStore(&{place}, {lanes});"),
-                    Array { lanes: 1, .. } => format!("{place} = {lanes};"),
-                    _ => format!("{place} = vec{}({lanes});", operands.len() - 1),
-                });
+            &Effect::Write(array) => self.write(array, &operands),
+            &Effect::Update(array, Atomic::Exchange) if self.uses[action.results[0].index()] == 0 => {
+                self.write(array, &operands);
             }
             &Effect::Update(array, atomic) => {
                 let (place, lanes) = (self.place(array, &operands[0]), self.lanes(array, &operands[1..]));
@@ -293,6 +292,16 @@ impl<'a, 'm> Body<'a, 'm> {
             }
             effect => unreachable!("{effect:?} is lowered before printing"),
         }
+    }
+
+    /// Stores an element, given its index and its lanes.
+    fn write(&mut self, array: ArrayId, operands: &[String]) {
+        let (place, lanes) = (self.place(array, &operands[0]), self.lanes(array, &operands[1..]));
+        self.line(match self.scope.arrays[array.0] {
+            Array { atomic: true, .. } => format!("atomicStore(&{place}, {lanes});"),
+            Array { lanes: 1, .. } => format!("{place} = {lanes};"),
+            _ => format!("{place} = vec{}({lanes});", operands.len() - 1),
+        });
     }
 
     /// Names what an action gives. Several results are the `fields` of one value.
@@ -383,7 +392,7 @@ pub(super) fn print_function(
         function: &function,
         scope,
         texts: vec![String::new(); function.values.len()],
-        nestable: vec![false; function.values.len()],
+        uses: vec![0; function.values.len()],
         usual: FxHashMap::default(),
         is_breakable: vec![false; function.labels],
         open: Vec::new(),
@@ -395,7 +404,7 @@ pub(super) fn print_function(
     };
     let mut uses = FxHashMap::default();
     body.survey(&function.body, &mut Vec::new(), 0, &mut uses);
-    uses.into_iter().for_each(|(value, (_, count))| body.nestable[value.index()] = count == 1);
+    uses.into_iter().for_each(|(value, (_, count))| body.uses[value.index()] = count);
     let mut parameters = Vec::new();
     for &parameter in &function.parameters {
         body.texts[parameter.index()] = body.name(parameter);
