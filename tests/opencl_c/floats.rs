@@ -72,6 +72,8 @@ fn special_values_are_not_assumed_away() {
         ("d + 0", 0.0),
         ("0 - -d", 0.0),
         ("(T)(int)(c / 4)", 0.0),
+        ("through_memory(d, 1 - one)", 0.0),
+        ("(T)through_a_call(d)", 0.0),
         ("a - a", f32::NAN),
         ("b - b", f32::NAN),
         ("b / b", f32::NAN),
@@ -85,7 +87,10 @@ fn special_values_are_not_assumed_away() {
         ("b == INFINITY", 1.0),
         ("native_log2(0.0f) < -1e30f", 1.0),
     ];
-    assert_values("", [f32::NAN, f32::INFINITY, -2.0, -0.0], &cases);
+    let preamble = "
+        T through_memory(T x, int i) { int t[2]; t[1 - i] = 1; t[0] = x; return t[0]; }
+        int through_a_call(T x) { for (int i = 0; i < 20; i++) x = floor(x) * 0.5f; return x; }";
+    assert_values(preamble, [f32::NAN, f32::INFINITY, -2.0, -0.0], &cases);
 }
 
 /// A random expression of `operators`, and its value in single and in double precision.

@@ -52,6 +52,24 @@ fn guarded_loops_run_to_their_own_end() {
 }
 
 #[test]
+fn a_counter_that_ends_where_it_began_does_not_end_at_once() {
+    let source = "
+        #define ROUND(T, first, next) { \\
+            uint ones = 0; \\
+            for (T i = first;;) { if (ones >= most) break; ones = 2 * ones + 1; if ((next) == first) break; } \\
+            *out++ = ones; \\
+        }
+        kernel void rounds(global uint *out, uint most) {
+            ROUND(uint, 0, ++i) ROUND(ulong, 0, ++i) ROUND(uint, 9, i -= 2) ROUND(ushort, 5, i += 3)
+        }";
+    for queue in every_queue() {
+        let out = queue.context().buffer::<u32>(4).unwrap();
+        queue.launch(&kernel(&queue, source), 1, (&out, 100u32)).unwrap();
+        assert_eq!(queue.read(&out).unwrap(), [127; 4]);
+    }
+}
+
+#[test]
 fn batches_of_iterations_stop_where_the_loop_would() {
     let source = "
         #define COUNT(T, at) \\

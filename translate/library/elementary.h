@@ -9,7 +9,25 @@
 #define keep(x) __opaque(x)
 
 // c0 + x * (c1 + x * ...)
+#if WIDTH == 32 || defined(__WGCL_NATIVE_F64__)
+
 #define polynomial(x, ...) __polynomial(x, __VA_ARGS__)
+
+#else
+
+// A driver copies hundreds of instructions for each emulated operation, so a loop compiles far sooner.
+static T horner(T x, const T *coefficients, uint count) {
+    T sum = coefficients[count - 1];
+#pragma unroll 1
+    for (uint i = count - 1; i != 0; i--) {
+        sum = mad(sum, x, coefficients[i - 1]);
+    }
+    return sum;
+}
+
+#define polynomial(x, ...) horner(x, (const T[]){__VA_ARGS__}, sizeof((const T[]){__VA_ARGS__}) / sizeof(T))
+
+#endif
 
 // Adding this to a number far smaller than it rounds the number, and leaves the whole result in the sum's low bits.
 // On a GPU that is several times quicker than `rint` and a conversion.

@@ -1,7 +1,8 @@
 //! The compiler's public face: sources become objects, objects a program, and a program's kernels WGSL.
 //!
-//! Building checks and lowers the whole source, but a kernel is optimised only when it is first asked about. All work
-//! runs on a thread with a large stack, so no source can overflow the caller's, and a panic becomes an error.
+//! Building checks and lowers the whole source, but a kernel is optimised only when it is first asked about, unless
+//! that is the way to learn whether its pointers can be traced. All work runs on a thread with a large stack, so no
+//! source can overflow the caller's, and a panic becomes an error.
 
 use std::sync::{Arc, OnceLock};
 use std::thread;
@@ -131,7 +132,12 @@ pub fn link(objects: &[Object]) -> Result<Program, Diagnostics> {
     let signatures: Vec<Signature> =
         objects.iter().flat_map(|object| &object.0.kernels).map(|kernel| kernel.signature.clone()).collect();
     let optimised = signatures.iter().map(|_| OnceLock::new()).collect();
-    Ok(Program(Arc::new(Kernels { linked, log: objects.iter().map(Object::log).collect(), signatures, optimised })))
+    let program =
+        Program(Arc::new(Kernels { linked, log: objects.iter().map(Object::log).collect(), signatures, optimised }));
+    for kernel in isolated(|| Ok(program.0.linked.kernels_reaching(back::makes_pointers_from_bits)))? {
+        program.optimised(kernel)?;
+    }
+    Ok(program)
 }
 
 /// Compiles and links one source.

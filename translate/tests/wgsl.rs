@@ -192,11 +192,21 @@ fn usage_follows_the_pointers() {
 }
 
 #[test]
-fn pointers_from_outside_the_launch_are_refused() {
-    let reason = "the buffer that it points into is unknown";
-    assert_refused("struct N { global int *p; }; kernel void k(global struct N *n) { *n->p = 1; }", reason);
-    assert_refused("kernel void k(global int *out, ulong address) { *out = *(global int *)address; }", reason);
-    assert_refused("kernel void k(global long *a, int i) { *(i ? a : (global long *)a[1]) = 1; }", reason);
+fn pointers_from_outside_the_launch_fail_the_build() {
+    for source in [
+        "struct N { global int *p; }; kernel void k(global struct N *n) { *n->p = 1; }",
+        "struct N { global int *p; }; kernel void k(global struct N *n) { struct N own = *n; *own.p = 1; }",
+        "kernel void k(global int *out, ulong address) { *out = *(global int *)address; }",
+        "kernel void k(global long *a, int i) { *(i ? a : (global long *)a[1]) = 1; }",
+        "kernel void k(ulong address) { union { ulong bits; global int *p; } u = {address}; *u.p = 1; }",
+        "void set(ulong *to, ulong bits) { *to = bits; }
+         kernel void fine(global int *p) { *p = 1; }
+         void poke(ulong address) { global int *p; set((ulong *)&p, address); *p = 1; }
+         kernel void k(ulong address) { poke(address); }",
+    ] {
+        let error = program(source, &Capabilities::minimal()).unwrap_err();
+        assert!(error.contains("the buffer that it points into is unknown") && error.contains("test.cl:"), "{error}");
+    }
 }
 
 #[test]
@@ -226,4 +236,15 @@ fn the_output_grows_in_step_with_the_source() {
         translate(&source, &Capabilities::desktop()).unwrap().lines().count()
     };
     assert!(lines(500) <= 11 * lines(50));
+}
+
+#[test]
+fn variables_stay_in_memory_where_every_jump_would_carry_them_all() {
+    let with_cases = |count: usize| {
+        let each = |text: &str| String::from_iter((0..count).map(|i| text.replace('#', &i.to_string())));
+        let [declared, cases, summed] = ["int v# = 0;", "case #: v# = out[#]; break;", "x += v#;"].map(each);
+        format!("kernel void k(global int *out, int x) {{ {declared} switch (x) {{ {cases} }} {summed} *out = x; }}")
+    };
+    assert_prints(&with_cases(30), &[], &["array<u32, 1>"]);
+    assert_prints(&with_cases(150), &["array<u32, 1>"], &[]);
 }

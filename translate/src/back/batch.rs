@@ -58,7 +58,7 @@ impl<'a> Counted<'a> {
                     action.effect,
                     Effect::Read { volatile: false, .. } | Effect::Write(_) | Effect::Update(..)
                 ),
-                Statement::Construct(inner) => !matches!(inner.kind, ConstructKind::Loop { .. }),
+                Statement::Construct(inner) => !inner.is_loop(),
             };
         });
         if !is_plain {

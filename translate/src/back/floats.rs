@@ -26,7 +26,19 @@ pub(super) fn protect(function: &Function, module: &Module, capabilities: &Capab
         Statement::Construct(_) => {}
     });
     function.body.walk_jumps(|jump| count(&jump.values));
-    rewrite(function, &mut Protector { function, module, capabilities, forms: forms(function), uses })
+    let mut sees_truncation = function.parameters.iter().any(|&parameter| function.ty(parameter).is_integer());
+    function.body.walk(&mut |statement| {
+        sees_truncation |= match statement {
+            Statement::Let(value) => {
+                matches!(function.op(*value), Some((Op::FloatToSigned(_) | Op::FloatToUnsigned(_), _)))
+            }
+            Statement::Action(Action { effect: Effect::Call(_), results, .. }) => {
+                results.iter().any(|&result| function.ty(result).is_integer())
+            }
+            _ => false,
+        };
+    });
+    rewrite(function, &mut Protector { function, module, capabilities, forms: forms(function), uses, sees_truncation })
 }
 
 /// The last operations that may have made a value.
@@ -86,6 +98,8 @@ struct Protector<'a> {
     capabilities: &'a Capabilities,
     forms: Flow<Form>,
     uses: Vec<u32>,
+    /// Some integer here may have been a float, in this function or in one that a driver joins to it.
+    sees_truncation: bool,
 }
 
 fn opaque(builder: &mut Builder, value: Value) -> Value {
@@ -217,7 +231,7 @@ impl Protector<'_> {
         let (mut copies, hide_last) = match (op, operands) {
             // Drivers turn a round trip through an integer into `trunc`, which can give -0.
             (SignedToFloat(ty) | UnsignedToFloat(ty), &[a])
-                if matches!(self.function.op(a), Some((FloatToSigned(_) | FloatToUnsigned(_), _))) =>
+                if self.sees_truncation && (ty != Type::F64 || self.capabilities.f64) =>
             {
                 let (integer, zero) = (rewriter.get(a), rewriter.new.float(ty, 0.0));
                 let terms = [rewriter.new.op(op, &[integer]), opaque(rewriter.new, zero)];

@@ -1,7 +1,8 @@
-//! Works around the loops of older lavapipes, such as Debian 12's, which silently go wrong in two ways.
+//! Works around the loops of older lavapipes, such as Debian 12's, which silently go wrong in three ways.
 //!
 //! They all end once an invocation has run a fixed number of iterations; a kernel that may get there checks afterwards.
-//! And a value that a loop loads, if it is used after the loop, is zero in the invocations that left before the others.
+//! A value that a loop loads, if it is used after the loop, is zero in the invocations that left before the others.
+//! And a loop that ends when its counter comes round to where it began, as with `++i == 0`, is taken to end at once.
 
 use rustc_hash::FxHashMap;
 
@@ -9,21 +10,21 @@ use super::optimise::{Trips, exit_tests};
 use super::rewrite::{Pass, Rewriter, rewrite};
 use super::specialise::word;
 use crate::ir::{
-    Action, Construct, ConstructKind, Effect, Function, Label, Op, Region, Statement, Symbol, Type, Value, Values,
+    Action, Construct, ConstructKind, Effect, Function, Jump, Label, Op, Region, Statement, Symbol, Type, Value, Values,
 };
 use crate::layout::Word;
 
-/// `function` with a way out at the top of every loop, which is never taken if it had none.
+/// `function` with loops that the driver cannot count, each with a way out at its top, if only one that is never taken.
 ///
-/// The driver then cannot use anything from the loop's body afterwards, except through a variable, which it gets right.
-pub(super) fn add_early_exits(function: Function) -> Function {
-    let mut exits = EarlyExits(FxHashMap::default());
+/// The driver then cannot use anything from a loop's body afterwards, except through a variable, which it gets right.
+pub(super) fn harden_loops(function: &Function) -> Function {
+    let mut hardener = Hardener { lacking_exits: FxHashMap::default(), is_entering: false };
     function.body.walk_constructs(|construct| {
-        if matches!(construct.kind, ConstructKind::Loop { .. }) && !tests_first(construct) {
-            exits.0.insert(construct.label, construct.results.iter().map(|&result| function.ty(result)).collect());
+        if construct.is_loop() && !tests_first(construct) {
+            hardener.lacking_exits.insert(construct.label, function.types(&construct.results));
         }
     });
-    if exits.0.is_empty() { function } else { rewrite(&function, &mut exits) }
+    rewrite(function, &mut hardener)
 }
 
 fn tests_first(construct: &Construct) -> bool {
@@ -39,15 +40,39 @@ fn tests_first(construct: &Construct) -> bool {
     }
 }
 
-/// The loops that have yet to get an exit, and the types of their results.
-struct EarlyExits(FxHashMap<Label, Vec<Type>>);
+struct Hardener {
+    /// The loops that have yet to get an exit, and the types of their results.
+    lacking_exits: FxHashMap<Label, Vec<Type>>,
+    /// The next jump is the one that enters a loop.
+    is_entering: bool,
+}
 
-impl Pass for EarlyExits {
+impl Pass for Hardener {
+    fn construct(&mut self, rewriter: &mut Rewriter, construct: &Construct) {
+        self.is_entering = construct.is_loop();
+        rewriter.copy_construct(self, construct);
+    }
+
+    fn send(&mut self, rewriter: &mut Rewriter, jump: &Jump) -> Values {
+        let (mut values, builder) = (rewriter.get_all(&jump.values), &mut *rewriter.new);
+        if std::mem::take(&mut self.is_entering) {
+            for value in &mut values {
+                let ty = builder.ty(*value);
+                if ty.is_integer() {
+                    let zero = word(builder, Word::Zero);
+                    let zero = builder.resize(zero, ty, false);
+                    *value = builder.op(Op::Xor, &[*value, zero]);
+                }
+            }
+        }
+        values
+    }
+
     fn receive(&mut self, rewriter: &mut Rewriter, target: Label, old: &[Value], new: &[Value]) {
         rewriter.set_all(old, new);
-        if let Some(results) = self.0.remove(&target) {
+        if let Some(results) = self.lacking_exits.remove(&target) {
             let (label, builder) = (rewriter.label(target), &mut *rewriter.new);
-            let zeros: Values = results.into_iter().map(|ty| builder.constant(ty, 0)).collect();
+            let zeros: Values = builder.zeros(&results);
             let zero = word(builder, Word::Zero);
             let never = builder.op_with(Op::NotEqual, zero, 0);
             builder.break_if(never, label, &zeros);

@@ -33,9 +33,7 @@ pub(super) fn guard(function: Function, arrays: &[Array]) -> Function {
             Progress::Periodic => 1,
             Progress::Unknown => 2,
         };
-        guards
-            .words
-            .insert(construct.label, (words, construct.results.iter().map(|&result| function.ty(result)).collect()));
+        guards.words.insert(construct.label, (words, function.types(&construct.results)));
     });
     if guards.words.is_empty() { function } else { rewrite(&function, &mut guards) }
 }
@@ -162,11 +160,10 @@ impl Pass for Guards {
                 for &word in counter {
                     let increment = builder.resize(carry, Type::I32, false);
                     let sum = builder.op(Op::Add, &[word, increment]);
-                    // Mesa 22.3 takes a loop that leaves when `count + 1 == 0` to run no iterations.
                     carry = builder.op_with(Op::Equal, sum, u32::MAX.into());
                     values.push(sum);
                 }
-                let zeros: Values = results.iter().map(|&ty| builder.constant(ty, 0)).collect();
+                let zeros = builder.zeros(results);
                 builder.break_if(carry, label, &zeros);
             }
         }

@@ -29,6 +29,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::flow::Flow;
 use self::memory::Memory;
 use self::optimise::{Inliner, optimise};
+pub(crate) use self::provenance::makes_pointers_from_bits;
 use self::provenance::{Object, Origins, provenance};
 pub use self::report::{Report, ReportFormat};
 use crate::diagnostics::Diagnostic;
@@ -116,8 +117,6 @@ impl Kernel {
             let function = zeroing::clear_local_memory(function, &memory.arrays, workgroup);
             let function = batch::batch(function, &memory.arrays);
             let function = loops::guard(function, &memory.arrays);
-            let is_old_lavapipe = self.capabilities.loop_iteration_cap.is_some();
-            let function = if is_old_lavapipe { lavapipe::add_early_exits(function) } else { function };
             let function = floats::protect(&function, &self.module, &self.capabilities);
             Ok(bounds::clamp_indices(legalise::legalise(&function, &self.capabilities), &memory.arrays))
         };
@@ -132,7 +131,12 @@ impl Kernel {
             }
         }
         let cap = self.capabilities.loop_iteration_cap.filter(|&cap| lavapipe::may_reach(cap, &entry, &helpers));
-        let shader = wgsl::Shader { entry, helpers, workgroup, probes_loop_cap: cap.is_some() };
+        let mut shader = wgsl::Shader { entry, helpers, workgroup, probes_loop_cap: cap.is_some() };
+        if self.capabilities.loop_iteration_cap.is_some() {
+            for function in shader.helpers.iter_mut().map(|(_, helper)| helper).chain([&mut shader.entry]) {
+                *function = lavapipe::harden_loops(function);
+            }
+        }
         let (wgsl, layout) = wgsl::print(shader, &memory.arrays, &self.signature, &self.capabilities)?;
         let report = ReportFormat::new(memory.prints, &memory.tables.bytes, cap);
         Ok(Translation { wgsl, layout, constants: memory.tables.bytes, report })

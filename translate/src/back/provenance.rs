@@ -1,11 +1,11 @@
 //! Which objects each pointer can point into. Integers and memory carry this too, since pointers pass through both.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::flow::{Flow, Lattice};
 use crate::diagnostics::Diagnostic;
-use crate::ir::{Action, Effect, Function, Op, RootId, Statement, Type, Value};
+use crate::ir::{Action, Effect, Function, Op, Root, RootId, Statement, Type, Value};
 
 const FOREIGN: &str = "this pointer comes from global memory, an argument's bytes or a plain integer, so the buffer \
                        that it points into is unknown; pass an index instead";
@@ -84,6 +84,31 @@ pub(super) fn provenance(
         }
     });
     refusal.map_or(Ok(flow), Err)
+}
+
+/// Whether a function, before any pass, makes pointers in a way that [`provenance`] might refuse: from integers, or from
+/// any memory but a variable that holds just one pointer.
+pub(crate) fn makes_pointers_from_bits(function: &Function) -> bool {
+    let (mut found, mut loaded, mut shared) = (false, FxHashSet::default(), FxHashSet::<Value>::default());
+    function.body.walk(&mut |statement| match statement {
+        Statement::Let(value) => {
+            if let Some((op, operands)) = function.op(*value) {
+                found |= op == Op::Bitcast(Type::Pointer) && function.constant(operands[0]).is_none();
+                shared.extend(operands);
+            }
+        }
+        Statement::Action(Action { effect, operands, results, .. }) => match effect {
+            Effect::Load(_) => loaded.extend((function.ty(results[0]) == Type::Pointer).then_some(operands[0])),
+            Effect::Store(_) if function.ty(operands[1]) == Type::Pointer => shared.extend(&operands[1..]),
+            _ => shared.extend(operands),
+        },
+        Statement::Construct(_) => {}
+    });
+    function.body.walk_jumps(|jump| shared.extend(&jump.values));
+    let is_variable = |place: Value| {
+        function.as_address(place).is_some_and(|root| matches!(function.root(root), Root::Private { .. }))
+    };
+    found || loaded.iter().any(|&place| shared.contains(&place) || !is_variable(place))
 }
 
 struct Tracer<'a> {

@@ -137,6 +137,28 @@ impl Linked {
         });
     }
 
+    /// The numbers of the kernels that are, or may call, a function that `is_wanted`.
+    pub fn kernels_reaching(&self, is_wanted: impl Fn(&ir::Function) -> bool) -> Vec<usize> {
+        let mut known = FxHashMap::default();
+        let kernels = self.units.iter().flat_map(|unit| &unit.kernels).enumerate();
+        kernels.filter(|(_, kernel)| self.reaches(&kernel.entry, &is_wanted, &mut known)).map(|(at, _)| at).collect()
+    }
+
+    fn reaches(
+        &self,
+        function: &ir::Function,
+        is_wanted: &impl Fn(&ir::Function) -> bool,
+        known: &mut FxHashMap<Symbol, bool>,
+    ) -> bool {
+        is_wanted(function)
+            || function.callees.iter().any(|(symbol, _)| {
+                let search = |known| self.function(symbol).is_some_and(|it| self.reaches(&it.code, is_wanted, known));
+                let found = known.get(symbol).copied().unwrap_or_else(|| search(&mut *known));
+                known.insert(symbol.clone(), found);
+                found
+            })
+    }
+
     /// Everything that `entry` reaches, with the library's routines, which are compiled now if they never were.
     pub fn module(&self, entry: &ir::Function, capabilities: &Capabilities) -> Result<Module, Diagnostics> {
         let mut module = Module {

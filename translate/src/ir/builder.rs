@@ -137,6 +137,11 @@ impl Builder {
         value
     }
 
+    /// A zero of each type.
+    pub fn zeros(&mut self, types: &[Type]) -> Values {
+        types.iter().map(|&ty| self.constant(ty, 0)).collect()
+    }
+
     /// An `I32` constant.
     pub fn word(&mut self, bits: u32) -> Value {
         self.constant(Type::I32, bits.into())
@@ -379,7 +384,7 @@ impl Builder {
 
     /// Returns from the function, with zero for each result.
     pub fn return_zeros(&mut self) {
-        let zeros: Values = self.function.results.clone().into_iter().map(|ty| self.constant(ty, 0)).collect();
+        let zeros = self.zeros(&self.function.results.clone());
         self.break_to(Label::BODY, &zeros);
     }
 

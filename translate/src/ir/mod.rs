@@ -224,6 +224,10 @@ impl Function {
         self.values[value.index()].ty
     }
 
+    pub fn types(&self, values: &[Value]) -> Vec<Type> {
+        values.iter().map(|&value| self.ty(value)).collect()
+    }
+
     pub fn definition(&self, value: Value) -> &Definition {
         &self.values[value.index()].definition
     }
@@ -289,6 +293,10 @@ impl Function {
 }
 
 impl Construct {
+    pub fn is_loop(&self) -> bool {
+        matches!(self.kind, ConstructKind::Loop { .. })
+    }
+
     /// The parameters of a loop; other constructs have none.
     pub fn parameters(&self) -> &[Value] {
         match &self.kind {

@@ -53,7 +53,7 @@ impl Verifier<'_> {
 
     fn action(&mut self, action: &Action) -> Result<(), String> {
         use Type::{Bool, I32, I64, Pointer};
-        let (operands, results) = (self.used(&action.operands)?, self.types(&action.results));
+        let (operands, results) = (self.used(&action.operands)?, self.function.types(&action.results));
         self.define(&action.results);
         let fits = match (&action.effect, &operands[..], &results[..]) {
             (Effect::Load(access), [Pointer], [ty]) | (Effect::Store(access), [Pointer, ty, ..], []) => {
@@ -71,13 +71,19 @@ impl Verifier<'_> {
             ConstructKind::If(condition) if self.used(&[*condition])? != [Type::Bool] => {
                 return Err("a condition is not a Bool".into());
             }
-            ConstructKind::Loop { parameters, initial, .. } if self.used(initial)? != self.types(parameters) => {
+            ConstructKind::Loop { parameters, initial, .. }
+                if self.used(initial)? != self.function.types(parameters) =>
+            {
                 return Err("a loop starts with the wrong types".into());
             }
             ConstructKind::Loop { parameters, .. } => Some(&parameters[..]),
             _ => None,
         };
-        self.open.push((construct.label, self.types(&construct.results), parameters.map(|values| self.types(values))));
+        self.open.push((
+            construct.label,
+            self.function.types(&construct.results),
+            parameters.map(|values| self.function.types(values)),
+        ));
         construct.regions.iter().try_for_each(|region| self.region(region, parameters.unwrap_or_default()))?;
         self.open.pop();
         self.define(&construct.results);
@@ -99,12 +105,8 @@ impl Verifier<'_> {
     fn used(&self, values: &[Value]) -> Result<Vec<Type>, String> {
         match values.iter().find(|value| !self.visible[value.index()]) {
             Some(&value) => Err(format!("{value:?} = {:?} is used out of its scope", self.function.definition(value))),
-            None => Ok(self.types(values)),
+            None => Ok(self.function.types(values)),
         }
-    }
-
-    fn types(&self, values: &[Value]) -> Vec<Type> {
-        values.iter().map(|&value| self.function.ty(value)).collect()
     }
 }
 

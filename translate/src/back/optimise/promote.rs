@@ -13,28 +13,23 @@ use crate::ir::{
     Statement, Type, Value, Values,
 };
 
+/// A construct with more than a few jumps may have them carry this many values in all. A `switch` whose every case sets
+/// another variable would need the square of its size, so its variables stay in memory.
+const MAX_CARRIED: usize = 1 << 14;
+const FEW_JUMPS: usize = 16;
+
 /// `function` with more of its memory in values, if there is any such memory.
 pub(super) fn promote(function: &Function, module: &Module) -> Option<Function> {
-    let mut promoter = Promoter {
-        function,
-        module,
-        cells: Vec::new(),
-        starts: FxHashMap::default(),
-        changed_in: vec![Vec::new(); function.labels],
-        on_entry: vec![Vec::new(); function.labels],
-    };
-    for (root, mut accesses) in promotable(function).into_iter().enumerate() {
-        accesses.sort_by_key(|&(offset, ty)| (offset, ty != Type::Pointer));
-        promoter.cut(RootId(root as u32), &accesses);
+    let mut accesses = promotable(function);
+    let mut promoter = Promoter::new(function, module, &accesses);
+    let crowded = promoter.crowded_roots();
+    if !crowded.is_empty() {
+        crowded.iter().for_each(|root| accesses[root.0 as usize].clear());
+        promoter = Promoter::new(function, module, &accesses);
     }
-    let mut reads_table = false;
-    function.body.walk_actions(|action| reads_table |= promoter.table_entry(action).is_some());
-    if promoter.cells.is_empty() && !reads_table {
-        return None;
-    }
-    promoter.find_homes(&function.body, &mut Vec::new());
-    promoter.find_changes(&function.body, &mut Vec::new(), &mut FxHashSet::default());
-    Some(rewrite(function, &mut promoter))
+    let mut is_worthwhile = !promoter.cells.is_empty();
+    function.body.walk_actions(|action| is_worthwhile |= promoter.table_entry(action).is_some());
+    is_worthwhile.then(|| rewrite(function, &mut promoter))
 }
 
 /// The root and offset of a pointer, if both are constant.
@@ -52,7 +47,7 @@ fn accessed(function: &Function, action: &Action) -> Option<(Value, Type)> {
     }
 }
 
-/// For each root, the offset and type of its accesses; none if it cannot be promoted.
+/// For each root, the offset and type of its accesses, in order; none if it cannot be promoted.
 fn promotable(function: &Function) -> Vec<Vec<(i64, Type)>> {
     let mut accesses = vec![Vec::new(); function.roots.len()];
     let mut escapes: Vec<bool> = function.roots.iter().map(|root| !matches!(root, Root::Private { .. })).collect();
@@ -79,10 +74,12 @@ fn promotable(function: &Function) -> Vec<Vec<(i64, Type)>> {
     });
     function.body.walk_jumps(|jump| escape(&jump.values));
     accesses.iter_mut().zip(escapes).filter(|(_, escapes)| *escapes).for_each(|(accesses, _)| accesses.clear());
+    accesses.iter_mut().for_each(|accesses| accesses.sort_by_key(|&(offset, ty)| (offset, ty != Type::Pointer)));
     accesses
 }
 
 struct Cell {
+    root: RootId,
     ty: Type,
     name: Arc<str>,
     /// What it holds at this point of the copy.
@@ -117,6 +114,33 @@ struct Promoter<'a> {
 }
 
 impl<'a> Promoter<'a> {
+    fn new(function: &'a Function, module: &'a Module, accesses: &[Vec<(i64, Type)>]) -> Self {
+        let mut promoter = Self {
+            function,
+            module,
+            cells: Vec::new(),
+            starts: FxHashMap::default(),
+            changed_in: vec![Vec::new(); function.labels],
+            on_entry: vec![Vec::new(); function.labels],
+        };
+        (0..).zip(accesses).for_each(|(root, accesses)| promoter.cut(RootId(root), accesses));
+        if !promoter.cells.is_empty() {
+            promoter.find_homes(&function.body, &mut Vec::new());
+            promoter.find_changes(&function.body, &mut Vec::new(), &mut FxHashSet::default());
+        }
+        promoter
+    }
+
+    /// The roots that some construct changes whose jumps would carry too much.
+    fn crowded_roots(&self) -> Vec<RootId> {
+        let mut jumps = vec![0; self.function.labels];
+        self.function.body.walk_jumps(|jump| jumps[jump.target.index()] += 1);
+        let is_crowded =
+            |(cells, jumps): &(&Vec<usize>, usize)| *jumps > FEW_JUMPS && cells.len() * jumps > MAX_CARRIED;
+        let crowded = self.changed_in.iter().zip(jumps).filter(is_crowded);
+        crowded.flat_map(|(cells, _)| cells).map(|&cell| self.cells[cell].root).collect()
+    }
+
     /// Makes the cells of a root from its sorted accesses. Overlapping accesses of different extents share integer
     /// cells.
     fn cut(&mut self, root: RootId, mut accesses: &[(i64, Type)]) {
@@ -132,7 +156,7 @@ impl<'a> Promoter<'a> {
             let ty = if end - start == i64::from(size) { first } else { Type::integer(size) };
             for offset in (start..end).step_by(size as usize) {
                 self.starts.insert((root, offset), self.cells.len());
-                self.cells.push(Cell { ty, name: name.clone(), value: None, home: Home::Unseen });
+                self.cells.push(Cell { root, ty, name: name.clone(), value: None, home: Home::Unseen });
             }
         }
     }

@@ -13,6 +13,9 @@ use crate::ir::{Construct, ConstructKind, Function, Label, Op, Region, Root, Sta
 const SMALL_LOOP: usize = 192;
 const LARGE_LOOP: usize = 12_000;
 
+/// The same for a loop with branches, if a pragma is the only reason. Little is saved, and branches are slow to compile.
+const BRANCHING_LOOP: usize = 400;
+
 /// Unrolling stops making a function larger at this many statements.
 const LARGE_FUNCTION: usize = 30_000;
 
@@ -50,13 +53,14 @@ impl Unroller<'_> {
         else {
             return false;
         };
-        let size = construct.regions[0].size();
+        let body = &construct.regions[0];
+        let size = body.size();
         let growth = trips.count.saturating_sub(2) * size;
         let limit = match unroll {
             Unroll::Unwanted => 0,
-            Unroll::Unstated if !self.indexes_variable(&construct.regions[0], &trips) => {
-                SMALL_LOOP.saturating_sub(size)
-            }
+            _ if self.indexes_variable(body, &trips) => LARGE_LOOP,
+            Unroll::Unstated => SMALL_LOOP.saturating_sub(size),
+            _ if branches(body) => BRANCHING_LOOP,
             _ => LARGE_LOOP,
         };
         let chosen = growth <= limit.min(self.budget);
@@ -88,6 +92,11 @@ impl Unroller<'_> {
         });
         found
     }
+}
+
+/// Whether a loop's body has more constructs than its test.
+fn branches(body: &Region) -> bool {
+    body.statements.iter().filter(|statement| matches!(statement, Statement::Construct(_))).count() > 1
 }
 
 impl Pass for Unroller<'_> {

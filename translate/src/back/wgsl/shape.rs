@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Construct, ConstructKind, Function, Jump, Label, Region, Statement, Values};
+use crate::ir::{Construct, Function, Jump, Label, Region, Statement, Values};
 
 /// Code is moved into `if`s down to this depth, and out of them below the other.
 const NESTING_DEPTH: usize = 12;
@@ -39,7 +39,7 @@ impl Shaper {
             let Some(statement) = region.statements.get_mut(position) else { return };
             position += 1;
             let Statement::Construct(construct) = statement else { continue };
-            let is_loop = matches!(construct.kind, ConstructKind::Loop { .. });
+            let is_loop = construct.is_loop();
             self.is_loop[construct.label.index()] = is_loop;
 
             if is_last && !is_loop && depth > 0 {

@@ -173,7 +173,7 @@ impl<'a, 'm> Body<'a, 'm> {
         }
         let Some(Open { mut passing, .. }) = self.open.pop() else { return };
         if is_breakable {
-            if !matches!(construct.kind, ConstructKind::Loop { .. }) {
+            if !construct.is_loop() {
                 self.line("break;".into());
             }
             self.close_brace();
@@ -220,7 +220,7 @@ impl<'a, 'm> Body<'a, 'm> {
                 self.line(format!("{} = {};", self.texts[receiver.index()], bare(text)));
             }
         }
-        if target < reach || jump.repeats != matches!(construct.kind, ConstructKind::Loop { .. }) {
+        if target < reach || jump.repeats != construct.is_loop() {
             let (keyword, arrives) = self.keyword(target, jump.repeats);
             if !arrives {
                 let flag = self.flag(target, jump.repeats);
@@ -434,7 +434,7 @@ pub(super) fn print_function(
 /// The reach of the regions of the construct at `position` in `region`, around which `depth` constructs are open.
 fn inner_reach(region: &Region, position: usize, construct: &Construct, reach: usize, depth: usize) -> usize {
     let ends_region = position + 1 == region.statements.len() && region.exit.is_none();
-    if ends_region && !matches!(construct.kind, ConstructKind::Loop { .. }) { reach } else { depth }
+    if ends_region && !construct.is_loop() { reach } else { depth }
 }
 
 fn atomic_name(atomic: Atomic) -> &'static str {
