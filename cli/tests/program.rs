@@ -175,7 +175,7 @@ fn bench_runs_clpeak_on_the_c_library_and_reads_its_figures() {
     let clpeak = r#"#!/bin/sh
         echo "Platform: $(clinfo --list | sed -n 's/^Platform #0: //p')"
         case "$*" in
-        '--platform 0 --device 0 --compute-sp') printf '  float   : 4.00\n  float2  : 8.00\n' ;;
+        '--platform 0 --device 0 --compute-sp') printf '  No half precision support! Skipped\n  float   : 4.00\n  float2  : 8.00\n' ;;
         *--compute-dp) echo '  No double precision support! Skipped' ;;
         *) echo '  clCreateBuffer (-61)' ;;
         esac"#;

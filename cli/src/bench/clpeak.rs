@@ -63,7 +63,8 @@ impl Workload for Figure {
             Err(error) if error.is::<Unsupported>() => bail!(Unsupported),
             Err(error) => bail!("{error:#}"),
         };
-        ensure!(!report.contains("support! Skipped"), Unsupported);
+        // The test of double runs that of half too, which may be skipped by itself.
+        ensure!(!report.contains("No double precision support"), Unsupported);
         let rate = field(report, &self.label).and_then(|text| text.parse().ok()).filter(|&rate: &f64| rate > 0.0);
         let words = || report.split_whitespace().collect::<Vec<_>>().join(" ");
         let rate = rate.ok_or_else(|| anyhow!("clpeak gave no figure: {}", words()))?;
