@@ -56,7 +56,10 @@ pub use level2::{gemv, ger, her, her2, syr, syr2, trmv, trsv};
 pub use level3::{ProductInto, Side, gemm, gemmt, hemm, her2k, herk, symm, syr2k, syrk, trmm, trsm};
 pub use matrix::{Matrix, Order};
 pub use structure::Triangle;
-pub use tuning::{Core, Entry, Kernel, MatrixUnits, Speed, TuneProgress, Tuning, strict, tune};
+// The shapes of kernels are no promise to users, but the tests choose among them.
+#[doc(hidden)]
+pub use tuning::{Core, Entry, Kernel, MatrixUnits, Speed};
+pub use tuning::{TuneProgress, Tuning, strict, tune};
 pub use vector::{Scalar, Vector};
 pub use view::MAX_DIMENSION;
 

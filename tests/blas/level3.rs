@@ -1,7 +1,8 @@
 //! Seeded sweeps of every level-3 routine, over layouts, structures, batches and the cuts of the planner.
 
 use fastrand::Rng;
-use wgcl::blas::{self, Element, ElementType, Order, ProductInto, Side};
+use serde_json::{from_value, json};
+use wgcl::blas::{self, Element, ElementType, Kernel, Order, ProductInto, Side, Tuning};
 use wgcl::{Complex, Profile, Queue, f16};
 
 use crate::harness::{Factor, effort, factor, narrowed, number, queue, seeded, size, small_windows, triangle};
@@ -104,7 +105,7 @@ fn scalars_may_be_on_the_device() {
     }
 }
 
-fn check_symm<T: Element>(queue: &Queue, rng: &mut Rng, shape: [usize; 2], storage: Storage) {
+pub fn check_symm<T: Element>(queue: &Queue, rng: &mut Rng, shape: [usize; 2], storage: Storage) {
     let (side, is_hermitian, count) = (side(rng), rng.bool(), entries(rng));
     let kind = if is_hermitian { Kind::Hermitian } else { Kind::Symmetric }(triangle(rng));
     let ([a, b], [alpha, beta]) = (sided(rng, side, kind, shape, count), factors::<T>(queue, rng));
@@ -209,7 +210,9 @@ fn check_trsm<T: Element>(queue: &Queue, rng: &mut Rng, shape: [usize; 2], stora
 
 fn triangular<T: Element>(queue: &Queue) {
     let rng = &mut seeded::<T>("triangular products");
-    check_trsm::<T>(queue, rng, [150, 3], Storage::Full, true);
+    // A GPU's workgroup substitutes through 512 rows, so only a taller triangle is halved.
+    let tall = if queue.device().is_software() { 150 } else { 700 };
+    check_trsm::<T>(queue, rng, [tall, 3], Storage::Full, true);
     for _ in 0..5 * effort() {
         let shape = [size(rng, 100), size(rng, 40)];
         check_trmm::<T>(queue, rng, shape, Storage::Full);
@@ -264,6 +267,19 @@ fn operands_may_be_larger_than_a_binding() {
     windowed::<f32>(&small_windows());
 }
 
+/// On a device this slow, a modest product is cut into pieces so that the watchdog sees progress.
+#[test]
+fn long_products_are_cut_into_pieces() {
+    let mut entry = json!(Kernel::fma([16, 16, 4], [4, 4], 1));
+    entry["speed"] = json!({ "crowded": 0.002, "alone": 0.002, "overhead": 0 });
+    let slow: Tuning = from_value(json!({ "version": 1, "compute_units": 1, "kernels": { "f32": [entry] } })).unwrap();
+    let (queue, rng) = (slow.apply(&queue()), &mut seeded::<f32>("watchdog"));
+    check_shape::<f32>(&queue, rng, [70, 50, 60]);
+    check_shape::<f32>(&queue, rng, [9, 5, 900]);
+    check_symm::<f32>(&queue, rng, [70, 40], Storage::Full);
+    check_trsm::<f32>(&queue, rng, [9, 1500], Storage::Full, true);
+}
+
 fn on_profile<T: Element>(queue: &Queue) {
     let rng = &mut seeded::<T>("profiles");
     check_shape::<T>(queue, rng, [35, 18, 21]);
@@ -282,6 +298,7 @@ fn every_type_works_on_every_platform() {
         on_profile::<f16>(&narrowed(profile));
         on_profile::<f32>(&narrowed(profile));
     }
+    check_trsm::<f32>(&narrowed(Profile::Metal), &mut seeded::<f32>("a GPU's solve"), [530, 2], Storage::Full, true);
     let rng = &mut seeded::<f64>("emulated solve");
     check_trsm::<f64>(&narrowed(Profile::Metal), rng, [7, 3], Storage::Full, true);
 }

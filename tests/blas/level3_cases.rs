@@ -1,10 +1,11 @@
 //! Level 3 on inputs that have gone wrong in other libraries, and the calls that it must refuse.
 
-use wgcl::blas::{self, Matrix, Order, Side};
+use wgcl::blas::{self, ElementType, Kernel, Matrix, Order, Side};
 use wgcl::{Complex, Profile, Result, f16};
 
 use crate::harness::{narrowed, queue};
 use crate::refusals::assert_refused;
+use crate::tuning::slicing;
 
 #[test]
 fn a_zero_alpha_or_depth_only_scales() -> Result<()> {
@@ -115,8 +116,7 @@ fn a_deep_product_is_not_cut_short_or_rounded_on_the_way() -> Result<()> {
 /// A small, deep product is summed in slices, whose diagonals are not real until alpha has multiplied them.
 #[test]
 fn a_hermitian_update_in_slices_keeps_the_imaginary_parts_of_its_sums() -> Result<()> {
-    let many_units = blas::Tuning::load(concat!(env!("CARGO_MANIFEST_DIR"), "/src/blas/tuning/data/h100.json"))?;
-    for queue in [queue(), many_units.apply(&queue())] {
+    for queue in [queue(), slicing(&queue(), ElementType::C32, Kernel::fma([8, 8, 4], [2, 2], 1))] {
         let (n, k) = (3, 4000);
         let [a, b] = [Complex::new(1.0f32, 2.0), Complex::new(3.0, 0.0)].map(|value| queue.upload(&vec![value; n * k]));
         let (a, b, c) = (a?, b?, queue.context().buffer(n * n)?);

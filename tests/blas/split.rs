@@ -1,26 +1,33 @@
-//! f32 products on f16 matrix units: their accuracy, and inputs built to defeat the guard.
+//! Single-precision products on f16 matrix units: their accuracy, and inputs built to defeat the guard.
 //!
 //! Every promise here holds on any device. Where there are no matrix units it is the FMA kernel that keeps it.
 
 use fastrand::Rng;
-use wgcl::Queue;
-use wgcl::blas::{self, Core, ElementType, Kernel, Tuning};
+use wgcl::blas::{self, Core, Element, ElementType, Kernel, Matrix, Side, Tuning};
+use wgcl::{Complex, Queue, Result};
 
 use crate::harness::{effort, number, queue, seeded};
-use crate::level3::{EPILOGUE, check_product, check_trmm, check_update, factors, specs};
+use crate::level3::{EPILOGUE, check_product, check_symm, check_trmm, check_update, factors, specs};
 use crate::operand::{Operand, Spec, Storage};
 use crate::tuning::matrix_units;
 
-/// A queue that splits whatever the guard lets it.
-fn splitting() -> Queue {
+/// A number whose last bit two halves cannot hold.
+const TELLING: f32 = 1.0 + 1.0 / 4096.0 + f32::EPSILON;
+
+/// A queue that splits whatever products of `element` the guard lets it.
+fn splitting_of(element: ElementType) -> Queue {
     let queue = queue();
     let Some(units) = matrix_units(queue.device()) else { return queue };
     let kernel = Kernel {
         core: Core::Split(units),
         ..Kernel::fma([2 * units.fragment, units.fragment, 16], [units.fragment; 2], 2)
     };
-    assert!(kernel.fits(ElementType::F32, queue.device()));
-    Tuning::single(ElementType::F32, kernel).apply(&queue)
+    assert!(kernel.fits(element, queue.device()));
+    Tuning::single(element, kernel).apply(&queue)
+}
+
+fn splitting() -> Queue {
+    splitting_of(ElementType::F32)
 }
 
 /// The product of two matrices given by rows and by columns, once it has been held to the classical bound.
@@ -49,7 +56,7 @@ fn random(rng: &mut Rng, count: usize, k: usize) -> Vec<Vec<f32>> {
 /// Whether the matrix units made the product. A row and a column are added whose sum FMA gets exactly, in any order,
 /// but whose last bit two halves cannot hold.
 fn is_split(queue: &Queue, a: &[Vec<f32>], b: &[Vec<f32>]) -> bool {
-    let telling = |_, l: usize| if l == 0 { 1.0 + 2f32.powi(-12) + f32::EPSILON } else { [1.0f32, -1.0][l % 2] / 64.0 };
+    let telling = |_, l: usize| if l == 0 { TELLING } else { [1.0f32, -1.0][l % 2] / 64.0 };
     let (row, column) = (lines(1, a[0].len(), telling), lines(1, a[0].len(), |_, _| 1.0));
     let exact: f64 = row[0].iter().copied().map(f64::from).sum();
     product(queue, &[&row, a].concat(), &[&column, b].concat())[0] != exact
@@ -98,17 +105,64 @@ fn the_guard_refuses_what_halves_cannot_hold() {
 fn the_bound_holds_on_the_worst_that_the_guard_allows() {
     // Each row's largest element meets a zero, and its tiny ones meet the other row's large ones.
     let rng = &mut seeded::<f32>("worst");
-    let mut factor = |count, own: usize| {
-        lines(count, 128, |_, l| match l / 32 {
+    let mut factor = |count, k, own: usize, least: f32| {
+        lines(count, k, |_, l| match l % 128 / 32 {
             _ if l == 64 + own => 1.99,
-            _ if l == 65 - own => 2f32.powi(-8),
+            _ if l == 65 - own => least,
             quarter if quarter == own => rng.f32() * 2f32.powi(rng.i32(-45..-20)),
             quarter if quarter == 1 - own => 1.0 + rng.f32() * 0.99,
-            _ => (1.0 + rng.f32()) * 2f32.powi(-8),
+            _ => (1.0 + rng.f32()) * least,
         })
     };
-    let (a, b) = (factor(33, 0), factor(20, 1));
-    assert_eq!(is_split(&splitting(), &a, &b), matrix_units(queue().device()).is_some());
+    // The deeper a product, the further its factors may be spread.
+    let has_units = matrix_units(queue().device()).is_some();
+    for (k, binades, is_allowed) in
+        [(128, 8, true), (128, 11, false), (256, 11, true), (1408, 14, false), (1536, 14, true)]
+    {
+        let (a, b) = (factor(9, k, 0, 2f32.powi(-binades)), factor(7, k, 1, 2f32.powi(-8)));
+        assert_eq!(is_split(&splitting(), &a, &b), has_units && is_allowed, "{binades} binades at a depth of {k}");
+    }
+}
+
+#[test]
+fn a_triangle_with_a_dominant_diagonal_is_split_unless_it_is_sparse() -> Result<()> {
+    let (queue, n) = (splitting(), 300);
+    for (faint, is_allowed) in [(2f32.powi(-12), true), (0.0, false)] {
+        // B's signs alternate, so that the last row's terms cancel but for the diagonal's.
+        let a = lines(n, n, |i, j| {
+            if i == j {
+                TELLING
+            } else if j == 0 {
+                0.0
+            } else {
+                faint
+            }
+        })
+        .concat();
+        let (a, b) = (queue.upload(&a)?, queue.upload(&lines(2, n, |_, l| [-1.0, 1.0][l % 2]).concat())?);
+        blas::trmm(&queue, Side::Left, 1.0, Matrix::row_major(&a, n, n)?.lower(), Matrix::column_major(&b, n, 2)?)?;
+        let last = queue.read(&b)?[n - 1];
+        assert!((last - TELLING).abs() <= f32::EPSILON, "{last}");
+        assert_eq!(last != TELLING, is_allowed && matrix_units(queue.device()).is_some());
+    }
+    Ok(())
+}
+
+#[test]
+fn complex_factors_are_split_part_by_part() -> Result<()> {
+    let (queue, k) = (splitting_of(ElementType::C32), 129);
+    for (rest, is_allowed) in [(1.0, true), (0.0, false)] {
+        let row = (0..k)
+            .map(|l| if l == 0 { Complex::new(0.0, TELLING) } else { Complex::new(0.0, [rest, -rest][l % 2]) / 64.0 });
+        let (a, b) =
+            (queue.upload(&row.collect::<Vec<_>>().repeat(2))?, queue.upload(&vec![Complex::<f32>::I; 2 * k])?);
+        let (c, [a, b]) = (queue.context().buffer(4)?, [&a, &b].map(|factor| Matrix::row_major(factor, 2, k)));
+        blas::gemm(&queue, Complex::ONE, a?, b?.adjoint(), Complex::<f32>::ZERO, Matrix::row_major(&c, 2, 2)?)?;
+        let sum: Complex<f32> = queue.read(&c)?[3];
+        assert!((sum - TELLING).norm() <= f32::EPSILON, "{sum}");
+        assert_eq!(sum.re != TELLING, is_allowed && matrix_units(queue.device()).is_some());
+    }
+    Ok(())
 }
 
 #[test]
@@ -141,14 +195,20 @@ fn a_deep_sum_is_no_less_accurate_than_by_fma() {
     assert!(error <= 1.5 * fma_error, "squared errors of {error} against {fma_error}");
 }
 
-#[test]
-fn the_rest_of_level_3_is_split_too() {
-    let (queue, rng) = (splitting(), &mut seeded::<f32>("routines"));
+fn routines<T: Element>() {
+    let (queue, rng) = (splitting_of(T::TYPE), &mut seeded::<T>("routines"));
     for round in 1..2 * effort() {
         let ([a, b, c], factors) = (specs(rng, [37, 5, 128 + 15 * round]), factors(&queue, rng));
         let specs: [Spec; 3] = [a.entries(2), b.entries(2 - round % 2), c.entries(2)];
-        check_product::<f32, f32>(&queue, rng, specs, factors);
-        check_update::<f32>(&queue, rng, 2 * round + 2, [40, 300]);
-        check_trmm::<f32>(&queue, rng, [400, 3], Storage::Full);
+        check_product::<T, T>(&queue, rng, specs, factors);
+        check_update::<T>(&queue, rng, round + 2, [20, 150]);
+        check_symm::<T>(&queue, rng, [170, 3], [Storage::Full, Storage::Packed][round / 2 % 2]);
+        check_trmm::<T>(&queue, rng, [400, 3], Storage::Full);
     }
+}
+
+#[test]
+fn the_rest_of_level_3_is_split_too() {
+    routines::<f32>();
+    routines::<Complex<f32>>();
 }

@@ -1,15 +1,45 @@
 //! Every kernel that a tuning can choose, the search, and tuning files.
 
 use std::collections::HashSet;
-use std::fs;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
+use std::{fs, thread};
 
-use wgcl::blas::{self, Core, Element, ElementType, Kernel, MatrixUnits, Order, Tuning};
+use fastrand::Rng;
+use serde_json::json;
+use wgcl::blas::{self, Core, Element, ElementType, Kernel, Matrix, MatrixUnits, Order, Tuning};
 use wgcl::{Complex, Device, Error, Queue, Result, f16};
 
 use crate::harness::{Factor, effort, number, queue, seeded};
-use crate::level3::{check_product, specs};
-use crate::operand::{Kind, Spec};
+use crate::level3::{check_product, check_symm, check_trmm, check_update, specs};
+use crate::operand::{Kind, Spec, Storage};
+
+/// The rounds of [`check_kernel`] that between them take a kernel down each of its paths.
+const ROUNDS: usize = 14;
+
+/// The library's warnings, which are the only sign that a kernel failed its proof and gave way to another.
+struct Warnings(Mutex<Vec<String>>);
+
+static WARNINGS: Warnings = Warnings(Mutex::new(Vec::new()));
+
+impl log::Log for Warnings {
+    fn enabled(&self, _: &log::Metadata) -> bool {
+        true
+    }
+
+    fn log(&self, record: &log::Record) {
+        self.0.lock().unwrap().push(record.args().to_string());
+    }
+
+    fn flush(&self) {}
+}
+
+/// A queue with one kernel, on a device so wide that every deep product is best cut into slices.
+pub fn slicing(queue: &Queue, element: ElementType, kernel: Kernel) -> Queue {
+    let tuning = json!({ "version": 1, "compute_units": 65536, "kernels": { element.to_string(): [kernel] } });
+    serde_json::from_value::<Tuning>(tuning).unwrap().apply(queue)
+}
 
 /// The way to use a device's f16 matrix units that every driver supports.
 pub fn matrix_units(device: &Device) -> Option<MatrixUnits> {
@@ -18,19 +48,44 @@ pub fn matrix_units(device: &Device) -> Option<MatrixUnits> {
     Some(MatrixUnits { fragment, subgroup_size: *can.subgroup_sizes.as_ref()?.end(), slot: 1 })
 }
 
-/// Runs one kernel across the edges of its tiles. The rounds go through each factor's layouts, aligned and not.
+/// Runs one kernel on general factors in each layout, then on structured products in slices, and last on ones.
 fn check_kernel<T: Element>(queue: &Queue, kernel: Kernel, rounds: impl Iterator<Item = usize>) {
-    let (queue, rng) = (Tuning::single(T::TYPE, kernel).apply(queue), &mut seeded::<T>(&kernel.to_string()));
-    let [tile_m, tile_n, tile_k] = kernel.tile.map(|side| side as usize);
+    let (whole, sliced) = (Tuning::single(T::TYPE, kernel).apply(queue), slicing(queue, T::TYPE, kernel));
+    let rng = &mut seeded::<T>(&kernel.to_string());
     for round in rounds {
-        let k = if matches!(kernel.core, Core::Split(_)) { 128 + rng.usize(..40) } else { 2 * tile_k + rng.usize(..9) };
-        let [a, b, c] = specs(rng, [tile_m + 1 + round % 5, tile_n + 1 + round % 3, k]);
-        let order = |bit: usize| [Order::ColumnMajor, Order::RowMajor][round >> bit & 1];
-        let laid = |spec, bit| Spec { order: order(bit), offset: 8 + (round >> 2 & 1), alignment: 8, ..spec };
-        let c = Spec { order: Order::ColumnMajor, kind: Kind::General, ..c };
-        let factors = [number::<T>(rng), (round as f64 % 2.0).into()].map(|value| Factor::new(&queue, value, false));
-        check_product::<T, T>(&queue, rng, [laid(a, 0), laid(b, 1), c], factors);
+        match round % ROUNDS {
+            layout @ 0..8 => check_layout::<T>(&whole, rng, kernel, layout),
+            8 => check_update::<T>(&sliced, rng, 3, [21, 300]),
+            9 => check_update::<T>(&sliced, rng, 0, [21, 300]),
+            10 => check_symm::<T>(&sliced, rng, [200, 3], Storage::Full),
+            11 => check_trmm::<T>(&sliced, rng, [300, 3], Storage::Full),
+            last => check_ones::<T>(&whole, 32 + last % 2),
+        }
     }
+}
+
+/// Crosses the edges of a kernel's tiles. The bits of `layout` choose each factor's order, and whether it is aligned.
+fn check_layout<T: Element>(queue: &Queue, rng: &mut Rng, kernel: Kernel, layout: usize) {
+    // Rounds take turns between shapes that suit the kernel and shapes that suit its mirror image.
+    let [tile_m, tile_n, tile_k] = kernel.tile.map(|side| side as usize);
+    let (long, short) = (2 * tile_m.max(tile_n) - layout % 3, tile_m.min(tile_n) + 1 + layout % 5);
+    let (m, n) = if layout.count_ones().is_multiple_of(2) { (long, short) } else { (short, long) };
+    let k = if matches!(kernel.core, Core::Split(_)) { 128 + rng.usize(..40) } else { 2 * tile_k + rng.usize(..9) };
+    let [a, b, c] = specs(rng, [m, n, k]);
+    let order = |bit: usize| [Order::ColumnMajor, Order::RowMajor][layout >> bit & 1];
+    let laid = |spec, bit| Spec { order: order(bit), offset: 8 + (layout >> 2), alignment: 8, ..spec };
+    let c = Spec { order: Order::ColumnMajor, kind: Kind::General, ..c };
+    let factors = [number::<T>(rng), (layout as f64 % 2.0).into()].map(|value| Factor::new(queue, value, false));
+    check_product::<T, T>(queue, rng, [laid(a, 0), laid(b, 1), c], factors);
+}
+
+/// With a zero beta, NaN in C must not reach the result.
+fn check_ones<T: Element>(queue: &Queue, n: usize) {
+    let [zero, one, sum, nan] = [0.0, 1.0, n as f64, f64::NAN].map(|value| T::narrow(value.into()));
+    let [ones, c] = [one, nan].map(|value| queue.upload(&vec![value; n * n]).unwrap());
+    let [a, c_matrix] = [&ones, &c].map(|buffer| Matrix::column_major(buffer, n, n).unwrap());
+    blas::gemm(queue, one, a, a, zero, c_matrix).unwrap();
+    assert_eq!(queue.read(&c).unwrap(), vec![sum; n * n]);
 }
 
 fn check_untyped(queue: &Queue, element: ElementType, kernel: Kernel, rounds: impl Iterator<Item = usize>) {
@@ -53,6 +108,7 @@ fn each_main_loop_reads_each_layout() {
         [0, 3].into_iter(),
     );
     check_kernel::<f64>(&queue, Kernel::fma([16, 2, 4], [2, 2], 0), 0..1);
+    check_kernel::<f32>(&queue, Kernel { teams: 4, ..Kernel::fma([16, 8, 16], [4, 4], 1) }, 2..3);
     // With no matrix units this kernel does not fit, and must give way to one that does.
     let units = matrix_units(queue.device()).unwrap_or(MatrixUnits { fragment: 16, subgroup_size: 32, slot: 1 });
     let kernel = Kernel {
@@ -63,22 +119,42 @@ fn each_main_loop_reads_each_layout() {
     check_kernel::<f16>(&queue, kernel, [1, 6].into_iter());
 }
 
-/// More effort covers more kernels, and from 8 every shipped kernel that fits the device, in every layout.
+#[test]
+fn structured_products_may_be_cut_into_slices() {
+    check_kernel::<Complex<f32>>(&queue(), Kernel::fma([8, 8, 4], [2, 2], 1), 8..12);
+}
+
+/// More effort covers more kernels, and from 8 every shipped kernel that fits the device, down each of its paths.
 #[test]
 fn shipped_kernels_are_right() -> Result<()> {
-    let (queue, mut kernels) = (queue(), HashSet::new());
-    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/blas/tuning/data")).unwrap() {
-        let tuning = Tuning::load(file.unwrap().path())?;
+    log::set_logger(&WARNINGS).unwrap();
+    log::set_max_level(log::LevelFilter::Warn);
+    let (queue, mut seen, mut kernels) = (queue(), HashSet::new(), Vec::new());
+    for tuning in Tuning::shipped()? {
         for element in ElementType::ALL {
-            kernels.extend(tuning.kernels(element).iter().map(|entry| (element, entry.kernel)));
+            let listed = tuning.kernels(element).iter().map(|entry| (element, entry.kernel));
+            kernels.extend(listed.filter(|it| it.1.fits(element, queue.device()) && seen.insert(*it)));
         }
     }
-    let mut kernels =
-        Vec::from_iter(kernels.into_iter().filter(|(element, kernel)| kernel.fits(*element, queue.device())));
-    kernels.sort_by_key(|(element, kernel)| (kernel.tile[0] * kernel.tile[1], *element, kernel.to_string()));
     assert!(kernels.len() > 10);
-    for (round, (element, kernel)) in kernels.into_iter().step_by(8usize.div_ceil(effort())).enumerate() {
-        check_untyped(&queue, element, kernel, round..round + if effort() < 8 { 1 } else { 8 });
+    kernels.sort_by_key(|(element, kernel)| (kernel.tile[0] * kernel.tile[1], *element, kernel.to_string()));
+    let jobs: Vec<_> = match effort() {
+        8.. => (0..ROUNDS).flat_map(|round| kernels.iter().map(move |kernel| (round, kernel))).collect(),
+        effort => (0..).step_by(3).zip(kernels.iter().step_by(12usize.div_ceil(effort))).collect(),
+    };
+
+    // Compiling takes most of the time.
+    let next = AtomicUsize::new(0);
+    let work = || {
+        while let Some(&(round, &(element, kernel))) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
+            println!("{element} {kernel}, round {round}");
+            check_untyped(&queue, element, kernel, round..round + 1);
+        }
+    };
+    thread::scope(|scope| (0..thread::available_parallelism().unwrap().get()).for_each(|_| drop(scope.spawn(work))));
+    for (element, kernel) in kernels {
+        let refusal = format!("not using {element} {kernel},");
+        assert_eq!(WARNINGS.0.lock().unwrap().iter().find(|warning| warning.contains(&refusal)), None);
     }
     Ok(())
 }

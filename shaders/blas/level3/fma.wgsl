@@ -5,34 +5,17 @@
    give sums that are never written. #}
 {% import "elements/" ~ element ~ ".wgsl" as type %}
 {% set lanes = range(type.lanes) %}
-{% set reals = 2 if type.is_complex else 1 %}
 
-// A pack in workgroup memory: a vector, where WGSL has one, so that it moves in one instruction.
-alias Slot = {{ "array<Real, 2>" if is_emulated else "vec" ~ type.lanes * reals ~ "<Real>" }};
+const TEAM = INVOCATIONS / {{ teams }}u;
 
+{% include "level3/slot.wgsl" %}
+
+{% if stages > 0 %}
 var<workgroup> staged: array<Slot, {{ workgroup_bytes // 16 }}>;
+{% endif %}
 {% for j in range(part[1]) %}
 {% for i in range(part[0]) %}var<private> sum{{ i }}_{{ j }}: Value; {% endfor +%}
 {% endfor %}
-
-fn to_slot(values: array<Value, LANES>) -> Slot {
-{% if type.is_complex %}
-    return Slot({% for lane in lanes %}values[{{ lane }}].re, values[{{ lane }}].im, {% endfor %});
-{% else %}
-    return Slot({% for lane in lanes %}values[{{ lane }}], {% endfor %});
-{% endif %}
-}
-
-{% macro slot_value(slot, lane, is_complex) -%}
-    {% if is_complex -%}
-        Value({{ slot }}[2 * {{ lane }}], {{ slot }}[2 * {{ lane }} + 1])
-    {%- else -%}
-        {{ slot }}[{{ lane }}]
-    {%- endif %}
-{%- endmacro %}
-fn to_pack(slot: Slot) -> array<Value, LANES> {
-    return array<Value, LANES>({% for lane in lanes %}{{ slot_value("slot", lane, type.is_complex) }}, {% endfor %});
-}
 
 {% for f in factors %}
 {% set x = f.name %}
@@ -47,7 +30,9 @@ var<private> {{ x }}_cursor{{ n }}: {{ cursor }};
 
 // The pack of the tile, and the depth within a step, that this invocation reads in its nth turn.
 fn {{ x }}_turn(n: u32) -> vec2<u32> {
-{% if stages == 0 %}
+{% if x == "b" and shuffles %}
+    return vec2(invocation + n * INVOCATIONS, 0u);
+{% elif stages == 0 %}
     return vec2({{ x }}_place + n * {{ f.parts }}u, 0u);
 {% else %}
 {% set run = tile[2] if f.along_k else f.stage.packs // tile[2] %}
@@ -102,8 +87,9 @@ fn {{ x }}_values(bits: vec4<u32>) -> array<Value, LANES> {
 fn start() {
 {% set pair, run = [parts[1], 2] | min, [parts[0], 8] | min %}
 {% set pairs = parts[1] // pair %}
-    let block = invocation / {{ pair * run }}u;
-    a_place = invocation / {{ pair }}u % {{ run }}u + block / {{ pairs }}u * {{ run }}u;
+    let member = invocation{% if teams > 1 %} % TEAM{% endif %};
+    let block = member / {{ pair * run }}u;
+    a_place = member / {{ pair }}u % {{ run }}u + block / {{ pairs }}u * {{ run }}u;
     b_place = {% if parts[1] == 1 %}0u{% else %}invocation % 2u + block % {{ pairs }}u * 2u{% endif %};
 {% for f in factors %}
 {% for n in range(f.moves) %}
@@ -125,12 +111,43 @@ fn start() {
 {% if stages == 0 %}
 fn multiply_next() {
 {% for f in factors %}
+{% set x = f.name %}
 {% for n in range(f.moves) %}
-    let {{ f.name }}{{ n }} = {{ f.name }}_values({{ f.name }}_read({{ f.name }}_cursor{{ n }}));
-    {{ f.name }}_cursor{{ n }} = {{ f.name }}_advanced({{ f.name }}_cursor{{ n }}, 1u);
+    let {{ x }}{{ "_own" if x == "b" and shuffles }}{{ n }} = {{ x }}_values({{ x }}_read({{ x }}_cursor{{ n }}));
+    {{ x }}_cursor{{ n }} = {{ x }}_advanced({{ x }}_cursor{{ n }}, 1u);
 {% endfor %}
+{% endfor %}
+{% for n in range(part[1] // type.lanes if shuffles else 0) %}
+    let b{{ n }} = shuffled(b_own{{ n // invocations }}, {{ n % invocations }}u);
 {% endfor %}
 {{ outer_product(part, type.lanes) }}
+}
+
+{% if shuffles %}
+fn shuffled(values: array<Value, LANES>, owner: u32) -> array<Value, LANES> {
+    let bits = subgroupShuffle({{ type.pack("values") }}, owner);
+    return array<Value, LANES>({% for lane in lanes %}{{ type.lane("bits", lane) }}, {% endfor %});
+}
+{% endif %}
+
+{% from "level3/epilogue.wgsl" import finish %}
+fn write_tile() {
+    const HEIGHT = {{ part[0] }}u;
+    var sums = array<Value, HEIGHT * {{ part[1] }}u>(
+{% for j in range(part[1]) %}
+        {% for i in range(part[0]) %}sum{{ i }}_{{ j }}, {% endfor +%}
+{% endfor %}
+    );
+    for (var place = 0u; place < HEIGHT * {{ part[1] }}u; place++) {
+        let i0 = tile.a_row + (a_place + place % HEIGHT / LANES * {{ parts[0] }}u) * LANES + place % LANES;
+        let j0 = tile.b_row + (b_place + place / HEIGHT / LANES * {{ parts[1] }}u) * LANES + place / HEIGHT % LANES;
+        if j0 >= args.n {
+            return;
+        }
+        let index0 = c_index(tile.c_entry, i0, j0);
+        let sum0_0 = sums[place];
+{{ finish(c, device, 1) }}
+    }
 }
 {% else %}
 {% include "level3/step.wgsl" %}
@@ -157,9 +174,13 @@ var<private> {{ f.name }}_held{{ n }}: Slot;
 {% endfor %}
 {% endfor %}
 
+fn team() -> u32 {
+    return {{ "invocation / TEAM" if teams > 1 else "0u" }};
+}
+
 fn multiply_at(stage: u32, k: u32) {
 {% for f in factors %}
-    let {{ f.name }}_first = {{ f.name }}_line(stage, 0u) + {{ f.name }}_place;
+    let {{ f.name }}_first = {{ f.name }}_line(stage, team() * {{ tile[2] // teams }}u) + {{ f.name }}_place;
 {% for n in range(f.part // type.lanes) %}
 {% set slot = "staged[" ~ f.name ~ "_first + (k * " ~ f.stage.pitch ~ "u + " ~ n * f.parts ~ "u)]" %}
 {% if lags %}
@@ -172,12 +193,14 @@ fn multiply_at(stage: u32, k: u32) {
 {% endfor %}
 {{ outer_product(part, type.lanes) }}
 }
-{% endif %}
+
+// Each team has a slab of its own.
+const SLAB_SLOTS = SLAB_M * SLAB_N / LANES;
 
 fn deposit(slab: u32) {
 {% set packs = slab[0] // parts[0] // type.lanes %}
 {% set down = tile[0] // slab[0] %}
-    let first = b_place * SLAB_M + a_place;
+    let first = team() * SLAB_SLOTS + b_place * SLAB_M + a_place;
     switch slab {
 {% for slab_index in range(down * part[1] // type.lanes) %}
         {{ "default" if loop.last else "case " ~ slab_index ~ "u" }} {
@@ -196,5 +219,12 @@ fn deposit(slab: u32) {
 fn slab_at(place: u32, lane: u32, i: u32, j: u32) -> Value {
     let slot = place / LANES + lane / LANES;
     let within = i32({{ "lane" if c.packs else "place" }} % LANES);
-    return {{ slot_value("staged[slot]", "within", type.is_complex) }};
+    var sum = zero();
+{% for team in range(teams) %}
+{% set held = "staged[slot + " ~ team ~ "u * SLAB_SLOTS]" %}
+{% set value = "Value(" ~ held ~ "[2 * within], " ~ held ~ "[2 * within + 1])" if type.is_complex else held ~ "[within]" %}
+    sum = {{ value if loop.first else "add(sum, " ~ value ~ ")" }};
+{% endfor %}
+    return sum;
 }
+{% endif %}

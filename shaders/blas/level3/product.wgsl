@@ -13,9 +13,12 @@ enable wgpu_cooperative_matrix;
 diagnostic(off, derivative_uniformity);
 {% endif %}
 {% include "common.wgsl" %}
-{% from "operand.wgsl" import operand %}
-{{ operand("a", a, device) }}
-{{ operand("b", b, device) }}
+{% from "operand.wgsl" import addressing, operand %}
+{{ addressing("a", a) if units else operand("a", a, device) }}
+{{ addressing("b", b) if units else operand("b", b, device) }}
+{% if guarded %}
+{% include "level3/guard.wgsl" %}
+{% endif %}
 {% from "level3/epilogue.wgsl" import epilogue, finish %}
 {{ epilogue(c, alpha, beta, device) }}
 
@@ -98,11 +101,11 @@ fn accumulate() {
 fn multiply(stage: u32) {
 {% set depth = units.fragment if units else 1 %}
 {% if unrolls %}
-{% for k in range(0, tile[2], depth) %}
+{% for k in range(0, tile[2] // teams, depth) %}
     multiply_at(stage, {{ k }}u);
 {% endfor %}
 {% else %}
-    for (var k = 0u; k < TILE_K; k += {{ depth }}u) {
+    for (var k = 0u; k < TILE_K / {{ teams }}u; k += {{ depth }}u) {
         multiply_at(stage, k);
     }
 {% endif %}
@@ -145,7 +148,6 @@ fn accumulate() {
     multiply_at(0u, 0u);
 {% endif %}
 }
-{% endif %}
 
 {% set width = c_lanes if c.packs else 1 %}
 {% set turn = invocations * width %}
@@ -176,17 +178,51 @@ fn write_slab(first_row: u32, first_column: u32) {
     }
 }
 
+{% set slabs = tile[0] * tile[1] // (slab[0] * slab[1]) %}
+{% set sectors = tile[0] * tile[1] // (2 * c_lanes * invocations) if slabs > 2 and unrolls and not c.bent else 0 %}
+fn write_tile() {
+{% if sectors > 0 %}
+    // Reading one element of every 32 bytes brings the old tile into the cache, so that no slab waits for memory.
+    const SECTOR = {{ 2 * c_lanes }}u;
+{% for n in range(sectors) %}
+    var touched{{ n }}: Value;
+{% endfor %}
+    if !is_zero(get_beta()) {
+{% for n in range(sectors) %}
+        let i{{ n }} = tile.a_row + (invocation + {{ n }}u * INVOCATIONS) * SECTOR % TILE_M;
+        let j{{ n }} = tile.b_row + (invocation + {{ n }}u * INVOCATIONS) * SECTOR / TILE_M;
+        touched{{ n }} = c_stored(select(0u, c_index(tile.c_entry, i{{ n }}, j{{ n }}), is_written(i{{ n }}, j{{ n }})));
+{% endfor %}
+    }
+{% endif %}
+    for (var slab = 0u; slab < {{ slabs }}u; slab++) {
+        workgroupBarrier();
+        deposit(slab);
+        workgroupBarrier();
+        write_slab(tile.a_row + slab % (TILE_M / SLAB_M) * SLAB_M, tile.b_row + slab / (TILE_M / SLAB_M) * SLAB_N);
+    }
+{% if sectors > 0 %}
+    // There is always a slice, but a compiler cannot know that, and so keeps the reads.
+    if args.slices == 0u {
+{% for n in range(sectors) %}
+        c_store({{ n }}u, touched{{ n }});
+{% endfor %}
+    }
+{% endif %}
+}
+{% endif %}
+
 @compute @workgroup_size(INVOCATIONS)
 fn main(
     @builtin(workgroup_id) id: vec3<u32>,
-    @builtin(local_invocation_index) index: u32,
+    @builtin({{ "subgroup_invocation_id" if shuffles else "local_invocation_index" }}) index: u32,
 {% if units %}
     @builtin(subgroup_id) subgroup: u32,
 {% endif %}
 ) {
 {% if guarded %}
     // The guard has chosen between the split kernel and the FMA kernel, which are both dispatched.
-    if verdict[args.verdict_offset / 4u] {{ "!=" if splits else "==" }} 0u {
+    if {{ "!" if splits }}is_accepted() {
         return;
     }
 {% endif %}
@@ -197,10 +233,5 @@ fn main(
     }
     start({{ "subgroup" if units else "" }});
     accumulate();
-    for (var slab = 0u; slab < (TILE_M / SLAB_M) * (TILE_N / SLAB_N); slab++) {
-        workgroupBarrier();
-        deposit(slab);
-        workgroupBarrier();
-        write_slab(tile.a_row + slab % (TILE_M / SLAB_M) * SLAB_M, tile.b_row + slab / (TILE_M / SLAB_M) * SLAB_N);
-    }
+    write_tile();
 }

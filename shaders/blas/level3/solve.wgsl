@@ -1,88 +1,167 @@
-{# B = alpha A⁻¹ B by substitution, for a triangle A of at most ROWS rows.
+{# B = alpha A⁻¹ B by substitution, for a triangle A of at most TEAM * HEIGHT rows.
 
-   A workgroup takes COLUMNS columns of B, and an invocation keeps one row of them in registers. #}
+   Each team of a workgroup takes COLUMNS columns of B, and an invocation keeps HEIGHT rows of them in registers. The rows
+   are solved a panel at a time: one invocation for each column substitutes through the panel's corner of A, and then
+   all take the solved rows out of their own. Rows past the end repeat the last, and give values that are never stored. #}
 {% include "common.wgsl" %}
 {% from "operand.wgsl" import operand, scalar %}
 {{ operand("a", a, device) }}
 {{ operand("b", b, device) }}
 {{ scalar("alpha", alpha, device) }}
+{% include "level3/slot.wgsl" %}
+{% import "elements/" ~ element ~ ".wgsl" as type %}
+{% set lanes = type.lanes %}
 
-const ROWS = {{ rows }}u;
+const TEAM = {{ team }}u;
+const INVOCATIONS = TEAM * {{ teams }}u;
+const HEIGHT = {{ height }}u;
 const COLUMNS = {{ columns }}u;
-// Columns of A that are read this far ahead of their use, to hide the wait for memory.
-const AHEAD = {{ ahead }}u;
+const WIDTH = COLUMNS * {{ teams }}u;
+const PANEL = {{ panel }}u;
+const PACKS = PANEL / LANES;
+// So many neighbours hold one stretch of rows, so that a subgroup runs out of work all at once.
+const RUN = min(TEAM, 32u);
 
-// The row that was solved last. The two alternate, so that one barrier a step is enough.
-var<workgroup> solved: array<array<Value, COLUMNS>, 2>;
+// Column by column, with reciprocals on the diagonal. One invocation reads each pack.
+var<workgroup> corner: array<Slot, PANEL * PACKS>;
+// The panel's rows of B, before and after substitution.
+var<workgroup> pending: array<Value, WIDTH * (PANEL + 1u)>;
+var<workgroup> solved: array<Slot, PACKS * WIDTH>;
 
+var<private> invocation: u32;
 var<private> entry: u32;
-var<private> row: u32;
-var<private> inverse: Value;
-{% for n in range(columns) %}
-var<private> x{{ n }}: Value;
+var<private> first_column: u32;
+{% for h in range(height) %}
+{% for c in range(columns) %}var<private> x{{ h }}_{{ c }}: Value; {% endfor +%}
+{% for k in range(panel) %}var<private> multiplier{{ h }}_{{ k }}: Value; {% endfor +%}
 {% endfor %}
+{% for lane in range(lanes) %}var<private> next_corner{{ lane }}: Value; {% endfor +%}
+
+fn own_row(h: u32) -> u32 {
+    return (invocation % TEAM / RUN * HEIGHT + h) * RUN + invocation % RUN;
+}
+
+fn own_column() -> u32 {
+    return invocation / TEAM * COLUMNS;
+}
 
 // An upper triangle is a lower one with its rows and columns taken last first.
 fn turned(i: u32) -> u32 {
     return select(i, args.m - 1u - i, args.is_upper != 0u);
 }
 
-fn is_unit() -> bool {
-    return (args.a_flags & UNIT_DIAGONAL) != 0u;
-}
-
-fn below_diagonal(j: u32) -> Value {
-    var value = zero();
-    if j < row && row < args.m {
-        value = a_load(a_index(entry, turned(row), turned(j)));
-    }
-    return value;
-}
-
-fn eliminate(j: u32, multiplier: Value) {
-    if row == j {
-{% for n in range(columns) %}
-        x{{ n }} = choose(mul(x{{ n }}, inverse), x{{ n }}, is_unit());
-        solved[j % 2u][{{ n }}] = x{{ n }};
-{% endfor %}
-    }
-    workgroupBarrier();
-    if row > j {
-{% for n in range(columns) %}
-        x{{ n }} = mul_add(neg(multiplier), solved[j % 2u][{{ n }}], x{{ n }});
+fn read_corner(first: u32) {
+    if invocation < PANEL * PACKS {
+{% for lane in range(lanes) %}
+        let i{{ lane }} = min(first + invocation % PACKS * LANES + {{ lane }}u, args.m - 1u);
+        next_corner{{ lane }} = a_load(a_index(entry, turned(i{{ lane }}), turned(min(first + invocation / PACKS, i{{ lane }}))));
 {% endfor %}
     }
 }
 
-@compute @workgroup_size(ROWS)
-fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) invocation: u32) {
-    let group = group_id(id);
-    let column = group.x * COLUMNS;
-    entry = group.z;
-    row = invocation;
-{% for n in range(ahead) %}
-    var next{{ n }} = below_diagonal({{ n }}u);
+fn hand_over(first: u32) {
+{% for h in range(height) %}
+    if own_row({{ h }}u) - first < PANEL {
+{% for c in range(columns) %}
+        pending[(own_column() + {{ c }}u) * (PANEL + 1u) + own_row({{ h }}u) % PANEL] = x{{ h }}_{{ c }};
 {% endfor %}
-    if row < args.m {
-{% for n in range(columns) %}
-        x{{ n }} = mul(get_alpha(), b_load(b_index(entry, turned(row), min(column + {{ n }}u, args.n - 1u))));
+    }
 {% endfor %}
-        if !is_unit() {
-            inverse = div(one(), a_load(a_index(entry, turned(row), turned(row))));
+    if invocation < PANEL * PACKS {
+        let diagonal = invocation / PACKS - invocation % PACKS * LANES;
+        var pivot = next_corner0;
+{% for lane in range(1, lanes) %}
+        pivot = choose(pivot, next_corner{{ lane }}, diagonal == {{ lane }}u);
+{% endfor %}
+        let inverse = div(one(), pivot);
+        corner[invocation] = to_slot(array<Value, LANES>({% for lane in range(lanes) %}choose(next_corner{{ lane }}, inverse, diagonal == {{ lane }}u), {% endfor %}));
+    }
+}
+
+fn substitute(column: u32) {
+{% for i in range(panel) %}
+    var y{{ i }} = pending[column * (PANEL + 1u) + {{ i }}u];
+{% endfor %}
+{% for j in range(panel) %}
+{% for n in range(j // lanes, panel // lanes) %}
+    let a{{ n }}_{{ j }} = to_pack(corner[{{ j * panel // lanes + n }}]);
+{% endfor %}
+    y{{ j }} = choose(mul(y{{ j }}, a{{ j // lanes }}_{{ j }}[{{ j % lanes }}]), y{{ j }}, args.is_unit != 0u);
+{% for i in range(j + 1, panel) %}
+    y{{ i }} = mul_add(neg(a{{ i // lanes }}_{{ j }}[{{ i % lanes }}]), y{{ j }}, y{{ i }});
+{% endfor %}
+{% endfor %}
+{% for n in range(panel // lanes) %}
+    solved[{{ n }}u * WIDTH + column] = to_slot(array<Value, LANES>({% for lane in range(lanes) %}y{{ n * lanes + lane }}, {% endfor %}));
+{% endfor %}
+}
+
+// Neighbouring invocations follow the order of memory.
+fn store_solved(first: u32) {
+    for (var place = invocation; place < PANEL * WIDTH; place += INVOCATIONS) {
+        let i = select(place / WIDTH, place % PANEL, args.runs_down != 0u);
+        let j = select(place % WIDTH, place / PANEL, args.runs_down != 0u);
+        if (first + i < args.m) & (first_column + j < args.n) {
+            b_store(b_index(entry, turned(first + i), first_column + j), to_pack(solved[i / LANES * WIDTH + j])[i % LANES]);
         }
     }
-    for (var j = 0u; j < args.m; j += AHEAD) {
-{% for n in range(ahead) %}
-        let multiplier{{ n }} = next{{ n }};
-        next{{ n }} = below_diagonal(j + AHEAD + {{ n }}u);
+}
+
+fn read_multipliers(first: u32) {
+{% for h in range(height) %}
+    let row{{ h }} = turned(clamp(own_row({{ h }}u), first + PANEL, args.m - 1u));
+{% for k in range(panel) %}
+    multiplier{{ h }}_{{ k }} = a_load(a_index(entry, row{{ h }}, turned(first + {{ k }}u)));
 {% endfor %}
-{% for n in range(ahead) %}
-        eliminate(j + {{ n }}u, multiplier{{ n }});
+{% endfor %}
+}
+
+fn eliminate() {
+{% for n in range(panel // lanes) %}
+{% for c in range(columns) %}
+    let y{{ n }}_{{ c }} = to_pack(solved[own_column() + {{ n }}u * WIDTH + {{ c }}u]);
+{% for lane in range(lanes) %}
+{% for h in range(height) %}
+    x{{ h }}_{{ c }} = mul_add(neg(multiplier{{ h }}_{{ n * lanes + lane }}), y{{ n }}_{{ c }}[{{ lane }}], x{{ h }}_{{ c }});
+{% endfor %}
+{% endfor %}
+{% endfor %}
+{% endfor %}
+}
+
+@compute @workgroup_size(INVOCATIONS)
+fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) index: u32) {
+    let group = group_id(id);
+    invocation = index;
+    entry = group.z;
+    first_column = group.x * WIDTH;
+    read_corner(0u);
+    if own_row(0u) < args.m {
+{% for h in range(height) %}
+        let row{{ h }} = turned(min(own_row({{ h }}u), args.m - 1u));
+{% for c in range(columns) %}
+        x{{ h }}_{{ c }} = mul(get_alpha(), b_load(b_index(entry, row{{ h }}, min(first_column + own_column() + {{ c }}u, args.n - 1u))));
+{% endfor %}
 {% endfor %}
     }
-{% for n in range(columns) %}
-    if row < args.m && column + {{ n }}u < args.n {
-        b_store(b_index(entry, turned(row), column + {{ n }}u), x{{ n }});
+    for (var first = 0u; first < args.m; first += PANEL) {
+        hand_over(first);
+        // These reads arrive while the panel is being solved.
+        let is_active = (first + PANEL <= min(own_row(HEIGHT - 1u), args.m - 1u)) & (own_row(0u) < args.m);
+        if is_active {
+            read_multipliers(first);
+        }
+        if first + PANEL < args.m {
+            read_corner(first + PANEL);
+        }
+        workgroupBarrier();
+        if invocation < WIDTH {
+            substitute(invocation);
+        }
+        workgroupBarrier();
+        if is_active {
+            eliminate();
+        }
+        store_solved(first);
     }
-{% endfor %}
 }

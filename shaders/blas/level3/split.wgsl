@@ -1,38 +1,70 @@
-{# Splits an f32 factor into f16 halves, in two passes: the survey finds each row's largest magnitude, and the second
-   pass scales, splits, and judges whether the halves can stand for the rows. src/blas/level3/split.rs has the proof.
+{# Splits the factors of a product into f16 halves. src/blas/level3/split.rs has the proof. The passes are:
+     Survey    finds each line's largest magnitude, where a complex row is two lines: its real and imaginary parts
+     Split     scales and splits, and finds how widely the factor is spread
+     Restore   if the guard refuses, puts the plain factor in the place of its halves
 
    A workgroup takes a chunk of CHUNK columns of ROWS rows, and an invocation RUN elements of one row. #}
 {% include "common.wgsl" %}
 {% from "operand.wgsl" import operand %}
-{{ operand("a", a, device) }}
-{% include "level3/scaling.wgsl" %}
+{% import "elements/" ~ element ~ ".wgsl" as type %}
+{% set parts = ["real", "imaginary"] if type.is_complex else ["real"] %}
+{% include "level3/guard.wgsl" %}
 
 const ROWS = {{ rows }}u;
 const CHUNK = {{ chunk }}u;
 const RUN = {{ run }}u;
 const RUNS = CHUNK / RUN;
+const PLANES = {{ parts | length }}u;
 
-// A scaled element of this size is significant, and so must three quarters of each chunk be.
-const SIGNIFICANT = 64.0;
-
-// For each row, its largest magnitude in the survey, and then its count of significant elements.
-var<workgroup> tally: array<atomic<u32>, ROWS>;
+// For each line, its largest magnitude in the survey, and then the sum of its elements' `levels`.
+var<workgroup> tally: array<atomic<u32>, ROWS * PLANES>;
 
 // The nearest number with 11 significant bits. Drivers fold `x - f32(f16(x))` to zero, so this works on the bits.
 fn nearest_half(value: vec2<f32>) -> vec2<f32> {
     return bitcast<vec2<f32>>((bitcast<vec2<u32>>(value) + vec2(0x1000u)) & vec2(0xffffe000u));
 }
 
-@compute @workgroup_size(ROWS * RUNS)
-fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) invocation: u32) {
-    // Neighbouring invocations and groups read neighbouring elements, whichever way the factor lies.
-    let along_k = args.along_k != 0u;
-    let group = select(group_id(id), group_id(id).yxz, along_k);
+// Byte s is 1 if a scaled element is at least 2^(9 - 3 s).
+fn levels(scaled: f32) -> u32 {
+    let size = abs(scaled);
+    let coarse = select(0x01010100u, 0x01010101u, size >= 512.0);
+    let fine = select(select(0u, 0x01000000u, size >= 1.0), 0x01010000u, size >= 8.0);
+    return select(fine, coarse, size >= 64.0);
+}
+
+// The first level that three quarters of a chunk reach.
+fn spread(counts: u32) -> u32 {
+    let reached = (counts + (128u - CHUNK * 3u / 4u) * 0x01010101u) & 0x80808080u;
+    return select(countTrailingZeros(reached) / 8u, REFUSED, reached == 0u);
+}
+
+{% for form in factors if form %}
+{% set x = "a" if factors[0] and loop.first else "b" %}
+{{ operand(x, form, device) }}
+
+fn {{ x }}_pass(group: u32, invocation: u32) {
+    let rows = args.{{ x }}_rows;
+    let down = (rows + ROWS - 1u) / ROWS;
+    let across = (args.k + CHUNK - 1u) / CHUNK;
+    let entry = group / (down * across);
+    let block = group % (down * across);
+
+    // Neighbouring groups and invocations read neighbouring elements, whichever way the factor lies.
+    var along_k = args.{{ x }}_along_k != 0u;
+    let first_row = select(block % down, block / across, along_k) * ROWS;
+    let chunk = select(block / down, block % across, along_k) * CHUNK;
+{% if form.mirrored %}
+    along_k = along_k == {{ x }}_meets(first_row, first_row + ROWS - 1u, chunk, chunk + CHUNK - 1u);
+{% elif pass != "Restore" %}
+    // The product skips a chunk in which a whole tile of rows has only zeros.
+    let tile_row = first_row & (0u - args.tile_rows);
+    if !{{ x }}_meets(tile_row, tile_row + args.tile_rows - 1u, chunk, chunk + CHUNK - 1u) {
+        return;
+    }
+{% endif %}
     let place = select(invocation % ROWS, invocation / RUNS, along_k);
     let run = select(invocation / ROWS, invocation % RUNS, along_k);
-    let row = min(group.x * ROWS + place, args.m - 1u);
-    let row_index = group.z * args.m + row;
-    let chunk = group.y * CHUNK;
+    let row = min(first_row + place, rows - 1u);
 
     // Runs interleave in a whole chunk. That reorders the terms of each sum, in the same way for both factors.
     let is_whole = chunk + CHUNK <= args.k;
@@ -40,59 +72,109 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) i
     let stride = select(1u, RUNS, is_whole);
 {% for n in range(run) %}
     let k{{ n }} = first + {{ n }}u * stride;
-    let value{{ n }} = select(0.0, a_load(a_index(group.z, row, min(k{{ n }}, args.k - 1u))), k{{ n }} < args.k);
+    let value{{ n }} = choose(zero(), {{ x }}_at(entry, row, min(k{{ n }}, args.k - 1u)), k{{ n }} < args.k);
 {% endfor %}
-    if run == 0u {
-        atomicStore(&tally[place], 0u);
-    }
-    workgroupBarrier();
-
-{% if is_survey %}
-    // As integers, NaN and infinity are larger than any number.
-    var most = 0u;
+{% if pass == "Restore" %}
+    let leading = (rows + LANES - 1u) / LANES * LANES;
 {% for n in range(run) %}
-    most = max(most, bitcast<u32>(value{{ n }}) & 0x7fffffffu);
+    if (k{{ n }} < args.k) & (first_row + place < rows) {
+        let index = args.{{ x }}_halves_offset / 4u + ((entry * args.k + k{{ n }}) * leading + row) * PLANES;
+{% for part in parts %}
+        {{ x }}_halves[index + {{ loop.index0 }}u] = {{ part }}_part(value{{ n }});
 {% endfor %}
-    atomicMax(&tally[place], most);
-    workgroupBarrier();
-    if run == 0u {
-        atomicMax(&largest[args.largest_offset / 4u + row_index], atomicLoad(&tally[place]));
     }
-{% else %}
-    let most = largest[args.largest_offset / 4u + row_index];
-    var significant = 0u;
-{% for pair in range(run // 2) %}
-    let scaled{{ pair }} = vec2(value{{ 2 * pair }}, value{{ 2 * pair + 1 }}) * scaling(most);
-    let high{{ pair }} = nearest_half(scaled{{ pair }});
-    let low{{ pair }} = nearest_half(scaled{{ pair }} - high{{ pair }});
-    significant += u32(abs(scaled{{ pair }}.x) >= SIGNIFICANT) + u32(abs(scaled{{ pair }}.y) >= SIGNIFICANT);
 {% endfor %}
-    let column = chunk + run * RUN;
-    if column < args.k && group.x * ROWS + place < args.m {
-        // The same pack of every row lies together, so that both this pass and the product move long stretches.
-        let runs = (args.k + RUN - 1u) / RUN;
-        let pack = args.halves_offset / 16u + (group.z * runs + column / RUN) * (RUN / LANES) * args.m + row;
+{% else %}
+    let first_largest = args.guard_offset / 4u + args.{{ x }}_largest + entry * rows * PLANES;
+    if invocation < ROWS * PLANES {
+        atomicStore(&tally[invocation], 0u);
+    }
+    workgroupBarrier();
+{% for part in parts %}
+{% set plane = loop.index0 ~ "u" %}
+    {
+{% if pass == "Survey" %}
+        // As integers, NaN and infinity are larger than any number.
+        var most = 0u;
+{% for n in range(run) %}
+        most = max(most, bitcast<u32>({{ part }}_part(value{{ n }})) & 0x7fffffffu);
+{% endfor %}
+        atomicMax(&tally[place * PLANES + {{ plane }}], most);
+{% else %}
+        let line = row * PLANES + {{ plane }};
+        let scale = scaling(largest[args.largest_offset / 4u + args.{{ x }}_largest + entry * rows * PLANES + line]);
+        var counts = 0u;
+{% for pair in range(run // 2) %}
+        let scaled{{ pair }} = vec2({{ part }}_part(value{{ 2 * pair }}), {{ part }}_part(value{{ 2 * pair + 1 }})) * scale;
+        let high{{ pair }} = nearest_half(scaled{{ pair }});
+        let low{{ pair }} = nearest_half(scaled{{ pair }} - high{{ pair }});
+        counts += levels(scaled{{ pair }}.x) + levels(scaled{{ pair }}.y);
+{% endfor %}
+        atomicAdd(&tally[place * PLANES + {{ plane }}], counts);
+        let column = chunk + run * RUN;
+        if column < args.k && first_row + place < rows {
+            // The same pack of every line lies together, so that both this pass and the product move long stretches.
+            let lines = rows * PLANES;
+            let runs = (args.k + RUN - 1u) / RUN;
+            let pack = args.{{ x }}_halves_offset / 16u + (entry * runs + column / RUN) * (RUN / 4u) * lines + line;
 {% for half in ["high", "low"] %}
 {% set before = loop.index0 * run // 8 %}
 {% for n in range(run // 8) %}
-        halves[pack + {{ before + n }}u * args.m] = vec4(
+            {{ x }}_halves[pack + {{ before + n }}u * lines] = vec4(
 {% for pair in range(4 * n, 4 * n + 4) %}
-            half_pair_bits({{ half }}{{ pair }}.x, {{ half }}{{ pair }}.y),
+                bitcast<u32>(vec2<f16>({{ half }}{{ pair }})),
 {% endfor %}
-        );
+            );
 {% endfor %}
 {% endfor %}
+        }
+{% endif %}
     }
-    atomicAdd(&tally[place], significant);
+{% endfor %}
     workgroupBarrier();
 
-    // A chunk is judged only if no end of the row or edge of a triangle cuts it. A row of zeros splits exactly.
-    let is_judged = is_whole
-        && i32(chunk - row) >= i32(args.first_diagonal_used)
-        && i32(chunk + CHUNK - 1u - row) <= i32(args.last_diagonal_used);
-    let is_sparse = is_judged && atomicLoad(&tally[place]) < CHUNK * 3u / 4u;
-    if run == 0u && most != 0u && (is_sparse || row_exponent(most) != most >> 23u) {
-        atomicStore(&verdict[args.verdict_offset / 4u], 1u);
+    // One invocation reports on each line.
+    let line = first_row * PLANES + invocation;
+    if invocation >= ROWS * PLANES || line >= rows * PLANES {
+        return;
     }
+{% if pass == "Survey" %}
+    atomicMax(&guard[first_largest + line], atomicLoad(&tally[invocation]));
+{% else %}
+    // A chunk is judged only if no end of the row or edge of a triangle cuts it. A line of zeros splits exactly.
+    let is_judged = is_whole{% if not form.mirrored %} && {{ x }}_holds(line / PLANES, chunk) && {{ x }}_holds(line / PLANES, chunk + CHUNK - 1u){% endif %};
+    let most = largest[args.largest_offset / 4u + args.{{ x }}_largest + entry * rows * PLANES + line];
+    let found = select(0u, spread(atomicLoad(&tally[invocation])), is_judged);
+    let worst = select(found, REFUSED, line_exponent(most) != most >> 23u);
+    let word = args.guard_offset / 4u + args.{{ x }}_spread;
+    if most != 0u && worst != 0u && worst > atomicLoad(&guard[word]) {
+        atomicMax(&guard[word], worst);
+    }
+{% endif %}
+{% endif %}
+}
+{% endfor %}
+
+@compute @workgroup_size(ROWS * RUNS)
+fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) invocation: u32) {
+{% if pass == "Restore" %}
+    if is_accepted() {
+        return;
+    }
+{% endif %}
+{% if pass == "Split" %}
+    // What the survey read last is still in the cache.
+    let group = args.groups - 1u - group_id(id).x;
+{% else %}
+    let group = group_id(id).x;
+{% endif %}
+{% if factors[0] and factors[1] %}
+    if group < args.a_groups {
+        a_pass(group, invocation);
+    } else {
+        b_pass(group - args.a_groups, invocation);
+    }
+{% else %}
+    {{ "a" if factors[0] else "b" }}_pass(group, invocation);
 {% endif %}
 }

@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::planner::Planner;
 use super::product::{Dimension, Product, is_triangular, nonzero_diagonals};
-use super::split::{CHUNK, Guard};
+use super::split::{CHUNK, Split};
 use crate::Result;
 use crate::blas::operand::{A, ALPHA, Access, BETA, Form, Port, ScalarForm, port};
-use crate::blas::tuning::{Core, Kernel, MatrixUnits, SPLIT_RUN, Stage, is_emulated, slice_depth};
+use crate::blas::tuning::{Core, Kernel, MatrixUnits, SPLIT_RUN, Stage, is_emulated, planes, slice_depth};
 use crate::blas::view::View;
 use crate::blas::{ElementType, template};
 use crate::runtime::{Arguments, Shader};
@@ -44,7 +44,7 @@ pub(super) struct Extras<'a> {
     pub slices: usize,
     /// The [`nonzero_diagonals`] of A and B, if either is triangular.
     pub diagonals: Option<[[i64; 2]; 2]>,
-    pub guard: Option<&'a Guard>,
+    pub split: Option<&'a Split>,
 }
 
 impl Extras<'_> {
@@ -52,7 +52,7 @@ impl Extras<'_> {
         let depth = product.len(Dimension::K);
         let factors = [&product.a, &product.b];
         let diagonals = factors.into_iter().any(is_triangular).then(|| factors.map(nonzero_diagonals));
-        Self { depth, slices, diagonals, guard: None }
+        Self { depth, slices, diagonals, split: None }
     }
 }
 
@@ -60,11 +60,12 @@ impl Planner<'_> {
     /// Runs `kernel` on factors that it can read. C has an entry for each slice of each batch entry.
     pub(super) fn dispatch(&mut self, piece: &Product, extras: &Extras, kernel: Kernel) -> Result<()> {
         let (capabilities, mut args) = (self.plan.capabilities(), Arguments::new());
-        let ([m, n, _], working) = (piece.size(), piece.a.element.working());
+        let ([m, n, _], working) = (piece.size(), piece.c.element.working());
         let [(a, a_along_k), (b, b_along_k)] = [(A, &piece.a), (B, &piece.b)].map(|(port, factor)| {
             let Readiness { is_aligned, along_k, .. } = Readiness::of(factor);
             let along_k = along_k || kernel.splits();
-            let packs = kernel.core != Core::Fma || is_aligned && !along_k && factor.element == working;
+            let packs =
+                kernel.core != Core::Fma || kernel.stages > 0 && is_aligned && !along_k && factor.element == working;
             (port.pass(&mut args, factor, Access::READ.packs(packs), capabilities), along_k && kernel.stages > 0)
         });
         // C is written a pack at a time if no edge of C or of a slab cuts one.
@@ -85,10 +86,13 @@ impl Planner<'_> {
             args.word("b_first_diagonal_used", b[0] as u32);
             args.word("b_last_diagonal_used", b[1] as u32);
         }
-        if let Some(guard) = extras.guard {
-            guard.pass(&mut args, kernel.splits());
+        if let Some(split) = extras.split {
+            split.pass_verdict(&mut args);
+            if kernel.splits() {
+                split.pass_scales(&mut args, [&piece.a, &piece.b]);
+            }
         }
-        let (triangular, guarded) = (extras.diagonals.is_some(), extras.guard.is_some());
+        let (triangular, guarded) = (extras.diagonals.is_some(), extras.split.is_some());
         let shader = ProductShader { kernel, a, b, along_k: [a_along_k, b_along_k], epilogue, triangular, guarded };
         let tiles = m.div_ceil(kernel.tile[0] as usize) * n.div_ceil(kernel.tile[1] as usize);
         let groups = [tiles, extras.slices, piece.c.batch.len / extras.slices];
@@ -157,10 +161,14 @@ struct ProductText<'a> {
     factors: [FactorText; 2],
     units: Option<MatrixUnits>,
     splits: bool,
+    shuffles: bool,
     split_run: u32,
     invocations: u32,
     parts: [u32; 2],
     slab: [u32; 2],
+    slab_pitch: u32,
+    slab_reuses_stages: bool,
+    planes: u32,
     workgroup_bytes: u32,
     c_lanes: u32,
     is_emulated: bool,
@@ -189,7 +197,8 @@ impl Shader for ProductShader {
     fn source(&self, capabilities: &Capabilities) -> Result<String> {
         let (kernel, splits) = (self.kernel, self.kernel.splits());
         let footprint =
-            kernel.footprint(if splits { ElementType::F32 } else { self.a.element }, self.along_k, capabilities);
+            kernel.footprint(if splits { self.epilogue.element } else { self.a.element }, self.along_k, capabilities);
+        let shuffles = kernel.shuffles(self.epilogue.element, capabilities);
         let factors = [(0, "a", "m", self.a), (1, "b", "n", self.b)].map(|(axis, name, extent, form)| FactorText {
             name,
             extent,
@@ -200,6 +209,7 @@ impl Shader for ProductShader {
             parts: kernel.parts()[axis],
             stage: footprint.stages[axis],
             moves: match kernel.stages {
+                0 if shuffles && axis == 1 => kernel.part[1] / self.epilogue.element.lanes() / kernel.invocations(),
                 0 => kernel.part[axis] / self.epilogue.element.lanes(),
                 _ => footprint.stages[axis].packs.div_ceil(kernel.invocations()),
             },
@@ -209,10 +219,14 @@ impl Shader for ProductShader {
             factors,
             units: kernel.matrix_units(),
             splits,
+            shuffles,
             split_run: SPLIT_RUN,
             invocations: kernel.invocations(),
             parts: kernel.parts(),
             slab: footprint.slab,
+            slab_pitch: footprint.slab_pitch,
+            slab_reuses_stages: footprint.slab_reuses_stages,
+            planes: planes(self.epilogue.element),
             workgroup_bytes: footprint.bytes,
             c_lanes: self.epilogue.c.element.lanes(),
             is_emulated: is_emulated(self.epilogue.element, capabilities),

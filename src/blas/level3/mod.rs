@@ -4,8 +4,10 @@
 //! Every routine takes [batches](Matrix::batched).
 
 mod dispatch;
+mod piece;
 mod planner;
 mod product;
+mod scratch;
 mod solve;
 mod split;
 mod symmetric;
@@ -36,7 +38,7 @@ pub trait ProductInto<C: Element>: Element {}
 impl<T: Element> ProductInto<T> for T {}
 impl ProductInto<f32> for f16 {}
 
-/// `C = alpha A B + beta C`, where A is m by k, B is k by n, and C is m by n.
+/// C ← α A B + β C, where A is m by k, B is k by n, and C is m by n.
 ///
 /// A and B may be transposed, conjugated, triangular, symmetric or Hermitian views. Products of `f16` are summed in
 /// `f32`, and C may then be either. With a [batch](Matrix::batched) for C, this is the strided-batched GEMM.
@@ -71,7 +73,7 @@ pub fn gemm<'a, T: ProductInto<C>, C: Element>(
     multiply(queue, check, ["a", "b"], Product { alpha, a: a.view, b: b.view.transpose(), beta, c: c.view })
 }
 
-/// `C = alpha A B + beta C` in one triangle of a square C, which is given as `c.lower()` or `c.upper()`.
+/// C ← α A B + β C in one triangle of a square C, which is given as `c.lower()` or `c.upper()`.
 ///
 /// The other triangle is neither read nor written, and half of [`gemm`]'s work is saved.
 ///
@@ -106,7 +108,7 @@ fn multiply(queue: &Queue, check: Check, names: [&'static str; 2], product: Prod
     check.shapes(left.1.rows.len == product.c.rows.len, left, c)?;
     check.shapes(right.1.columns.len == product.c.columns.len, right, c)?;
     check_operands(check, &[left, right], &product)?;
-    let mut planner = Planner::new(queue, check.0)?;
+    let mut planner = Planner::new(queue, check.0, &[&product.a, &product.b, &product.c])?;
     planner.multiply(product)?;
     planner.submit()
 }

@@ -1,57 +1,35 @@
-//! Turns products into dispatches.
+//! Turns products into pieces.
 //!
-//! A product is halved until each piece fits the device's bindings, its cap on loops and its watchdog. Each piece
-//! then gets a kernel, and whatever copies of its factors that kernel needs. Partial sums are never rounded to f16.
+//! A product is halved until each piece fits the device's bindings, its cap on loops, its watchdog and the allowance of
+//! scratch memory. Partial sums are never rounded to f16.
 
-use super::dispatch::{Extras, Readiness};
 use super::product::{Dimension, Product, middle};
-use super::split;
+use super::scratch::{Purpose, Scratch, sum_bytes, sums_for};
+use super::split::{Reach, reach};
 use crate::blas::level1::map;
-use crate::blas::structure::{Diagonal, Structure};
-use crate::blas::tuning::{Choice, Core, Kernel, Problem, Settings};
-use crate::blas::view::{Axis, Factor, View};
-use crate::blas::{ElementType, Shape, level2};
+use crate::blas::level2;
+use crate::blas::tuning::{Choice, Settings};
+use crate::blas::view::{Factor, View};
 use crate::runtime::{Plan, Region};
 use crate::{Event, Queue, Result};
 
 /// The longest that a dispatch is predicted to run. Watchdogs allow two seconds, and a prediction may be far out.
-const MOST_NANOSECONDS: f32 = 5e7;
-
-/// What a piece of scratch memory is for. The pieces of a command run in order, so they share one of each.
-#[derive(Clone, Copy)]
-pub(super) enum Purpose {
-    CopyOfA,
-    CopyOfB,
-    HalvesOfA,
-    HalvesOfB,
-    Guard,
-    Slices,
-    Totals,
-    /// The operand that trmm overwrites.
-    Original,
-}
-
-/// How a factor reaches a kernel.
-struct Feed {
-    is_copied: bool,
-    /// Its neighbours in memory, or its copy's, are along k.
-    along_k: bool,
-}
+pub(super) const MOST_NANOSECONDS: f32 = 5e7;
 
 /// One level-3 command under construction.
 pub(crate) struct Planner<'q> {
     pub(super) plan: Plan<'q>,
-    queue: &'q Queue,
-    settings: Settings,
-    scratch: [Option<Region>; Purpose::Original as usize + 1],
+    pub(super) queue: &'q Queue,
+    pub(super) settings: Settings,
+    pub(super) scratch: Scratch,
     /// Predicted time since the device's watchdog last saw progress.
     unbroken_nanoseconds: f32,
 }
 
 impl<'q> Planner<'q> {
-    pub fn new(queue: &'q Queue, routine: &'static str) -> Result<Self> {
+    pub fn new(queue: &'q Queue, routine: &'static str, operands: &[&View]) -> Result<Self> {
         let (plan, settings) = (queue.plan(routine), Settings::of(queue)?);
-        Ok(Self { plan, queue, settings, scratch: Default::default(), unbroken_nanoseconds: 0.0 })
+        Ok(Self { plan, queue, settings, scratch: Scratch::new(operands), unbroken_nanoseconds: 0.0 })
     }
 
     pub fn submit(self) -> Result<Event> {
@@ -73,20 +51,55 @@ impl<'q> Planner<'q> {
         if let Some(dimension) = product.oversized(self.plan.capabilities()) {
             return self.multiply_cut(product, dimension, middle(product.len(dimension)));
         }
-        let problem = problem(&product);
-        let mut choice = self.choose(&product, &problem, !self.settings.is_strict);
-        if choice.nanoseconds > MOST_NANOSECONDS && product.len(product.longest()) > 1 {
-            return self.multiply_cut(product, product.longest(), middle(product.len(product.longest())));
-        }
-        if choice.kernel.splits() {
-            match split::reach(&product) {
-                split::Reach::All => {}
-                split::Reach::Part(dimension, at) => return self.multiply_cut(product, dimension, at),
-                split::Reach::None => choice = self.choose(&product, &problem, false),
+        let reach = reach(&product);
+        let (choice, longest) = (self.choose(&product, !matches!(reach, Reach::None)), product.longest());
+        match reach {
+            _ if !self.is_modest(&product, choice) && product.len(longest) > 1 => {
+                self.multiply_cut(product, longest, middle(product.len(longest)))
+            }
+            Reach::Part(dimension, at) if choice.kernel.splits() => self.multiply_cut(product, dimension, at),
+            _ => {
+                self.spend(choice.nanoseconds);
+                self.multiply_piece(product, choice)
             }
         }
+    }
+
+    /// Adds a product whose C overlaps its factors, and returns true, if it is best split: halves are copies already.
+    pub(super) fn multiply_in_place(&mut self, product: Product) -> Result<bool> {
+        let product = product.normalised();
+        let Some(choice) = self.whole_split(&product) else { return Ok(false) };
         self.spend(choice.nanoseconds);
-        self.multiply_piece(product, &problem, choice)
+        let split = self.split(&product, choice.kernel, true)?;
+        self.multiply_split(product, &split, choice).map(|()| true)
+    }
+
+    /// Adds `C = alpha A Bᵀ + beta C` and then the mirror image of `alpha A Bᵀ`, which is conjugated if `is_hermitian`.
+    pub(super) fn multiply_with_mirror(&mut self, product: Product, is_hermitian: bool) -> Result<()> {
+        let first = product.normalised();
+        let second = Product { a: first.b, b: first.a, beta: Factor::ONE, ..first };
+        let second = if is_hermitian { second.conjugate() } else { second };
+        let Some(choice) = self.whole_split(&first) else {
+            return self.multiply_both([first, second], self.scratch.allowance() / 2);
+        };
+        self.spend(2.0 * choice.nanoseconds);
+        let split = self.split(&first, choice.kernel, false)?;
+        self.multiply_split(first, &split, choice)?;
+        self.multiply_split(second, &split.swapped(), choice)
+    }
+
+    /// Adds two products into one C, whose alphas are equal if they are real, with at most `room` bytes of totals.
+    fn multiply_both(&mut self, [first, second]: [Product; 2], room: u64) -> Result<()> {
+        if rounds(&first) && sum_bytes(&first.c) > room {
+            let dimension = if first.c.batch.len > 1 { Dimension::Batch } else { Dimension::N };
+            let [firsts, seconds] = [first, second].map(|it| it.cut(dimension, middle(first.len(dimension))));
+            return firsts.into_iter().zip(seconds).try_for_each(|both| self.multiply_both(both.into(), room));
+        }
+        let mut keep = None;
+        let totals = self.totals(&first, &mut keep)?;
+        self.multiply(totals.unwrap_or(first))?;
+        self.multiply(totals.map_or(second, |totals| Product { alpha: totals.alpha, c: totals.c, ..second }))?;
+        self.round(totals, &first)
     }
 
     fn multiply_cut(&mut self, product: Product, dimension: Dimension, at: usize) -> Result<()> {
@@ -96,59 +109,18 @@ impl<'q> Planner<'q> {
         self.round(totals, &product)
     }
 
-    /// Adds `C = alpha A Bᵀ + other_alpha A' B'ᵀ + beta C`, where the alphas are equal if they are real.
-    pub(super) fn multiply_two(&mut self, product: Product, other_alpha: Factor, [a, b]: [View; 2]) -> Result<()> {
-        let mut keep = None;
-        let totals = self.totals(&product, &mut keep)?;
-        let (first, alpha) = totals.map_or((product, other_alpha), |totals| (totals, totals.alpha));
-        self.multiply(first)?;
-        self.multiply(Product { alpha, a, b, beta: Factor::ONE, c: first.c })?;
-        self.round(totals, &product)
+    /// How to run a normalised product in one piece, if it is best split and needs no cut.
+    fn whole_split(&self, product: &Product) -> Option<Choice> {
+        let is_whole = product.writes()
+            && !product.alpha.is(0.0)
+            && matches!(reach(product), Reach::All)
+            && product.oversized(self.plan.capabilities()).is_none();
+        let choice = is_whole.then(|| self.choose(product, true));
+        choice.filter(|choice| choice.kernel.splits() && self.is_modest(product, *choice))
     }
 
-    /// For a product that is to be added up in steps, the one to run in its place if C would round each step.
-    fn totals<'a>(&mut self, product: &Product<'a>, keep: &'a mut Option<Region>) -> Result<Option<Product<'a>>> {
-        let (c, working) = (product.c, product.c.element.working());
-        if c.element == working || c.is_empty() {
-            return Ok(None);
-        }
-        let region = keep.insert(self.scratch(Purpose::Totals, working, c.rows.len * c.columns.len * c.batch.len)?);
-        let c = sums_for(&c, region, c.batch.len);
-        Ok(Some(Product { alpha: Factor::ONE, beta: Factor::ZERO, c, ..*product }))
-    }
-
-    /// Finishes a product from its [`totals`](Self::totals), if it has any.
-    fn round(&mut self, totals: Option<Product>, product: &Product) -> Result<()> {
-        totals.map_or(Ok(()), |totals| map::axpby(&mut self.plan, &product.alpha, &totals.c, &product.beta, &product.c))
-    }
-
-    fn choose(&self, product: &Product, problem: &Problem, may_split: bool) -> Choice {
-        let mut refused = Vec::new();
-        loop {
-            let is_allowed = |kernel: &Kernel| !refused.contains(kernel) && (may_split || !kernel.splits());
-            let choice = self.settings.selector.choose(problem, is_allowed);
-            let along_k = self.feeds(product, choice.kernel).map(|feed| feed.along_k || choice.kernel.splits());
-            if self.settings.trusts(self.queue, choice.kernel, problem.element, along_k) {
-                return choice;
-            }
-            refused.push(choice.kernel);
-        }
-    }
-
-    /// How each factor reaches a kernel. All are quickest on aligned columns, which is worth a copy of a factor that
-    /// is used often enough.
-    fn feeds(&self, product: &Product, kernel: Kernel) -> [Feed; 2] {
-        [(product.a, product.b), (product.b, product.a)].map(|(factor, other)| {
-            let Readiness { is_dense, is_aligned, along_k } = Readiness::of(&factor);
-            let (is_readable, can_gain) = match kernel.core {
-                Core::Fma => (is_dense, factor.element != ElementType::F16),
-                Core::Matrix(_) => (is_aligned, !is_aligned),
-                Core::Split(_) => (is_dense, false),
-            };
-            let repays = can_gain && other.rows.len >= self.settings.selector.copy_from_reuse;
-            let is_copied = !is_readable || repays && (along_k || !is_aligned);
-            Feed { is_copied, along_k: along_k && !repays }
-        })
+    fn is_modest(&self, product: &Product, choice: Choice) -> bool {
+        choice.nanoseconds <= MOST_NANOSECONDS && self.scratch_bytes(product, choice) <= self.scratch.allowance()
     }
 
     /// Notes the predicted time of the next dispatch.
@@ -160,78 +132,24 @@ impl<'q> Planner<'q> {
         self.unbroken_nanoseconds += nanoseconds;
     }
 
-    fn multiply_piece(&mut self, product: Product, problem: &Problem, choice: Choice) -> Result<()> {
-        let ([m, n, _], Choice { kernel, slices, .. }) = (product.size(), choice);
-        let (mut piece, mut a_copy, mut b_copy) = (product, None, None);
-        let sums;
-        let [a_feed, b_feed] = self.feeds(&product, kernel);
-        if a_feed.is_copied {
-            piece.a = self.aligned_copy(product.a, a_feed.along_k, Purpose::CopyOfA, &mut a_copy)?;
+    /// For a product that is to be added up in steps, the one to run in its place if C would round each step.
+    fn totals<'a>(&mut self, product: &Product<'a>, keep: &'a mut Option<Region>) -> Result<Option<Product<'a>>> {
+        let (c, working) = (product.c, product.c.element.working());
+        if !rounds(product) || c.is_empty() {
+            return Ok(None);
         }
-        if b_feed.is_copied {
-            piece.b = self.aligned_copy(product.b, b_feed.along_k, Purpose::CopyOfB, &mut b_copy)?;
-        }
-        if slices > 1 {
-            let (working, entries) = (problem.element.working(), problem.batch * slices);
-            sums = self.scratch(Purpose::Slices, working, m * n * entries)?;
-            let c = sums_for(&product.c, &sums, entries);
-            piece = Product { alpha: Factor::ONE, beta: Factor::ZERO, c, ..piece };
-        }
-        let extras = Extras::of(&product, slices);
-        if kernel.splits() {
-            let fallback = self.settings.selector.choose(problem, |kernel| kernel.core == Core::Fma);
-            self.multiply_split(&piece, extras, kernel, fallback.kernel)?;
-        } else {
-            self.dispatch(&piece, &extras, kernel)?;
-        }
-        if slices > 1 {
-            self.gather(&product, View::dense(piece.c.region, piece.c.element, Shape(m, n), piece.c.batch.len))
-        } else {
-            Ok(())
-        }
+        let region = keep.insert(self.scratch(Purpose::Totals, working, c.rows.len * c.columns.len * c.batch.len)?);
+        let c = sums_for(&c, region, c.batch.len);
+        Ok(Some(Product { alpha: Factor::ONE, beta: Factor::ZERO, c, ..*product }))
     }
 
-    /// A general matrix with the same values, in which every column (or row) is contiguous and starts a pack.
-    pub(super) fn aligned_copy<'a>(
-        &mut self,
-        view: View,
-        by_rows: bool,
-        purpose: Purpose,
-        keep: &'a mut Option<Region>,
-    ) -> Result<View<'a>> {
-        let source = if by_rows { view.transpose() } else { view };
-        let (Shape(rows, columns), entries) = (source.shape(), source.batch.len);
-        let leading = rows.next_multiple_of(view.element.lanes() as usize);
-        let region = keep.insert(self.scratch(purpose, view.element, leading * columns * entries)?);
-        let copy =
-            View { rows: Axis::new(rows, 1), ..View::dense(region, view.element, Shape(leading, columns), entries) };
-        map::copy(&mut self.plan, &source, &copy)?;
-        Ok(if by_rows { copy.transpose() } else { copy })
-    }
-
-    /// Room for at least `len` elements, with stale contents.
-    pub(super) fn scratch(&mut self, purpose: Purpose, element: ElementType, len: usize) -> Result<Region> {
-        let bytes = len as u64 * u64::from(element.bytes());
-        match &mut self.scratch[purpose as usize] {
-            Some(region) if region.len() >= bytes => Ok(region.clone()),
-            slot => Ok(slot.insert(self.plan.scratch(bytes)?).clone()),
-        }
+    /// Finishes a product from its [`totals`](Self::totals), if it has any.
+    fn round(&mut self, totals: Option<Product>, product: &Product) -> Result<()> {
+        totals.map_or(Ok(()), |totals| map::axpby(&mut self.plan, &product.alpha, &totals.c, &product.beta, &product.c))
     }
 }
 
-/// A view of sums that are still to be multiplied by alpha, with `c`'s shape and triangle. Their diagonal is complex
-/// even where `c`'s is real, since a complex alpha turns its imaginary part into a real one.
-fn sums_for<'a>(c: &View, region: &'a Region, entries: usize) -> View<'a> {
-    let structure = Structure { diagonal: Diagonal::Stored, ..c.structure };
-    View { structure, ..View::dense(region, c.element.working(), c.shape(), entries) }
-}
-
-fn problem(product: &Product) -> Problem {
-    Problem {
-        element: product.a.element,
-        size: product.size(),
-        batch: product.len(Dimension::Batch),
-        share: product.share(),
-        unaligned: [product.a, product.b].map(|factor| !Readiness::of(&factor).is_aligned),
-    }
+/// Whether C is less precise than the sums.
+fn rounds(product: &Product) -> bool {
+    product.c.element != product.c.element.working()
 }

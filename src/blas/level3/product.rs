@@ -33,7 +33,7 @@ const MOST_SIDE: usize = 1 << 28;
 /// Cuts fall on multiples of this where they can, which keeps tiles whole and factors aligned.
 const CUT_GRAIN: usize = 256;
 
-impl Product<'_> {
+impl<'a> Product<'a> {
     /// m, n and k.
     pub(super) fn size(&self) -> [usize; 3] {
         [self.c.rows.len, self.c.columns.len, self.a.columns.len]
@@ -46,6 +46,22 @@ impl Product<'_> {
     /// `Cᵀ = alpha B Aᵀ + beta Cᵀ`, which writes the same memory.
     pub(super) fn transpose(self) -> Self {
         Self { a: self.b, b: self.a, c: self.c.transpose(), ..self }
+    }
+
+    /// The factors as they are in memory.
+    pub(super) fn unconjugated(&self) -> [View<'a>; 2] {
+        [self.a, self.b].map(|factor| View { conjugated: false, ..factor })
+    }
+
+    /// Whether it is `A Aᵀ` or `A Aᴴ`, so that one copy serves as both factors.
+    pub(super) fn is_square(&self) -> bool {
+        let [a, b] = self.unconjugated();
+        a.is_same(&b)
+    }
+
+    /// With the conjugate of `alpha A Bᵀ`.
+    pub(super) fn conjugate(self) -> Self {
+        Self { alpha: self.alpha.conjugate(), a: self.a.conjugate(), b: self.b.conjugate(), ..self }
     }
 
     /// The same product in the form that the kernels are built for: C runs down its columns, and is only a triangle.
@@ -123,7 +139,7 @@ impl Product<'_> {
         unbound.or((self.len(K) > most_depth).then_some(K))
     }
 
-    /// The dimension to cut when a product would run for too long.
+    /// The dimension to cut when a product would take too much time or memory. Cuts in k cost a pass over C.
     pub(super) fn longest(&self) -> Dimension {
         match self.size() {
             _ if self.c.batch.len > 1 => Dimension::Batch,

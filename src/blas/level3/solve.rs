@@ -6,28 +6,73 @@
 use serde::Serialize;
 
 use super::dispatch::B;
-use super::planner::Planner;
+use super::planner::{MOST_NANOSECONDS, Planner};
 use super::product::{Product, middle, oversized_axis};
+use super::scratch::Purpose;
 use crate::Result;
+use crate::blas::machine::{Machine, grid};
 use crate::blas::operand::{A, ALPHA, Access, Form, ScalarForm};
+use crate::blas::structure::Diagonal;
 use crate::blas::tuning::is_emulated;
 use crate::blas::view::{Factor, View};
 use crate::blas::{ElementType, Shape, Triangle, template};
 use crate::runtime::{Arguments, Shader};
 use crate::translate::Capabilities;
 
-/// Rows that a workgroup substitutes through: the first where that is enough, or where barriers are slow.
-const ROWS: [usize; 2] = [32, 128];
+/// How a workgroup of `solve.wgsl` divides its work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+struct Leaf {
+    /// Invocations that share some columns of B, and how many such teams there are.
+    team: usize,
+    teams: usize,
+    /// The rows and columns of B that an invocation holds.
+    height: usize,
+    columns: usize,
+    /// Rows that are solved between one pair of barriers and the next: whole packs, and no more packs in the square of
+    /// them than there are invocations.
+    panel: usize,
+}
+
+impl Leaf {
+    /// The most rows of a triangle that a small workgroup takes.
+    const SHORT: usize = 64;
+
+    /// So many columns of B trouble no watchdog.
+    const QUICK: usize = 1024;
+
+    fn of(b: &View, machine: Machine) -> Self {
+        let lanes = b.element.working().lanes() as usize;
+        let single = |team, height, columns, panel| Self { team, teams: 1, height, columns, panel };
+        match b.rows.len {
+            // Emulated arithmetic is too long to unroll.
+            _ if machine.emulates(b.element) => single(32, 1, 1, lanes),
+            _ if machine.is_cpu => single(8, 2, 8, lanes.max(2)),
+            ..=Self::SHORT => single(Self::SHORT, 1, 2 * lanes, 8),
+            _ => single(Machine::THREADS, 2, 4 * lanes, 4 * lanes),
+        }
+    }
+}
 
 impl Planner<'_> {
     /// `B = alpha A⁻¹ B`, where A is that triangle of a square matrix, and B is not empty.
     pub(super) fn solve(&mut self, alpha: Factor, a: View, triangle: Triangle, b: View) -> Result<()> {
         let (capabilities, Shape(m, n), entries) = (self.plan.capabilities(), b.shape(), b.batch.len);
-        let most_rows = if self.plan.device().is_software() { ROWS[0] } else { ROWS[1] };
-        let oversized =
-            || oversized_axis(&b, capabilities).or(oversized_axis(&a, capabilities).map(|axis| axis / 2 * 2));
-        match if m > most_rows { Some(0) } else { oversized() } {
-            None => self.substitute(alpha, a, triangle, b),
+        let leaf = Leaf::of(&b, Machine::of(&self.plan));
+        let mut cut = if m > leaf.team * leaf.height {
+            Some(0)
+        } else {
+            oversized_axis(&b, capabilities).or(oversized_axis(&a, capabilities).map(|axis| axis / 2 * 2))
+        };
+        if cut.is_none() && n * entries > Leaf::QUICK {
+            // A leaf takes about as long as a product of its size.
+            let product = Product { alpha, a, b: b.transpose(), beta: Factor::ZERO, c: b };
+            match self.choose_fma(&product).nanoseconds {
+                nanoseconds @ ..MOST_NANOSECONDS => self.spend(nanoseconds),
+                _ => cut = Some(if entries > 1 { 2 } else { 1 }),
+            }
+        }
+        match cut {
+            None => self.substitute(leaf, alpha, a, triangle, b),
             Some(0) => {
                 let (top, bottom) = (0..middle(m), middle(m)..m);
                 let (first, second) = if triangle == Triangle::Lower { (top, bottom) } else { (bottom, top) };
@@ -56,26 +101,26 @@ impl Planner<'_> {
         }
     }
 
-    fn substitute(&mut self, alpha: Factor, a: View, triangle: Triangle, b: View) -> Result<()> {
-        let (capabilities, mut args) = (self.plan.capabilities(), Arguments::new());
+    fn substitute(&mut self, leaf: Leaf, alpha: Factor, a: View, triangle: Triangle, b: View) -> Result<()> {
+        let (capabilities, mut args, mut keep) = (self.plan.capabilities(), Arguments::new(), None);
         let (Shape(m, n), element, entries) = (b.shape(), b.element.working(), b.batch.len);
-        // Emulated arithmetic is too long to unroll, and a CPU has no wait to hide.
-        let is_emulated = is_emulated(element, capabilities);
-        let columns = if is_emulated { 1 } else { 2 * element.lanes().max(2) };
-        let ahead = if is_emulated || self.plan.device().is_software() { 1 } else { 4 };
+        args.word("is_unit", (a.structure.diagonal == Diagonal::Unit).into());
+        // Neighbouring invocations read down A's columns.
+        let is_read_across = m > Leaf::SHORT && !a.runs_down_columns();
+        let a = if is_read_across { self.aligned_copy(a, false, Purpose::CopyOfA, &mut keep)? } else { a };
         let shader = SolveShader {
             element,
             a: A.pass(&mut args, &a, Access::READ, capabilities),
             b: B.pass(&mut args, &b, Access::WRITE, capabilities),
             alpha: ALPHA.pass_scalar(&mut args, &alpha, element, capabilities),
-            rows: if m <= ROWS[0] { ROWS[0] } else { ROWS[1] },
-            columns,
-            ahead,
+            is_emulated: is_emulated(element, capabilities),
+            leaf,
         };
         args.word("m", m as u32);
         args.word("n", n as u32);
         args.word("is_upper", (triangle == Triangle::Upper).into());
-        self.plan.dispatch(&shader, [(n as u32).div_ceil(columns), 1, entries as u32], &args)
+        args.word("runs_down", b.runs_down_columns().into());
+        self.plan.dispatch(&shader, grid([n.div_ceil(leaf.teams * leaf.columns), 1, entries]), &args)
     }
 }
 
@@ -85,9 +130,9 @@ struct SolveShader {
     a: Form,
     b: Form,
     alpha: ScalarForm,
-    rows: usize,
-    columns: u32,
-    ahead: u32,
+    is_emulated: bool,
+    #[serde(flatten)]
+    leaf: Leaf,
 }
 
 impl Shader for SolveShader {

@@ -1,27 +1,31 @@
-//! f32 products on f16 matrix units, behind a guard that runs on the device.
+//! Single-precision products on f16 matrix units, behind a guard that runs on the device.
 //!
-//! Each row of each factor is scaled by a power of two into `[2^14, 2^15)`, and each element becomes `high + low`,
-//! two f16. A term is then `high·high + high·low + low·high`. The guard allows this only if, in every row, the largest
-//! magnitude is finite and moderate, and three quarters of each chunk of 128 elements are within 2^8 of 2^14.
+//! A line is a row of a factor, or the real or the imaginary part of one. Each line is scaled by a power of two into
+//! `[2^14, 2^15)`, and each element becomes `high + low`, two f16. A term is then `high·high + high·low + low·high`.
+//! A factor's *spread* is the least `s <= 3` for which three quarters of each chunk of 128 elements reach `2^(9 - 3 s)`.
+//! The guard wants each line's largest magnitude finite and moderate, and `8^S <= 3 k - 154`, where S is the sum of the
+//! two spreads.
 //!
 //! That keeps each sum within f32's classical bound of `k u Σ|a||b|`, with `u = 2^-24` and `k >= 128`:
 //! - Halves that do not underflow hold 22 bits, so a term is out by at most `12 u` of itself.
 //! - A matrix unit truncates a sum of 16 terms, by at most `36 u` of their magnitudes, and adding those sums in f32
 //!   costs `k/16 u` more.
-//! - Halves that underflow are out by at most 2^-25, so a term by 2^-9. Any two rows share 64 places in one chunk
-//!   where both are at least 2^6, so `Σ|a||b| >= 2^18`, and all k such errors come to `k/8 u` of it.
+//! - The halves of an element below 1 are out by at most 2^-25 more, so its term by 2^-10. A judged chunk has at most
+//!   64 such terms, and at least 64 of `2^(18 - 3 S)` or more. There is one such chunk at least, and at most two that
+//!   are not judged, so these errors come to `5/16 · 8^S u` of `Σ|a||b|`. That is at most `(15/16 k - 48) u`.
 //!
 //! Identities and permutations are sparse, so they go to the FMA kernel and stay exact. Integers up to 2048 have no
 //! low half. The host never learns the verdict: both kernels are dispatched, and one returns at once.
 
 use serde::Serialize;
 
-use super::dispatch::{Extras, Readiness};
-use super::planner::{Planner, Purpose};
+use super::dispatch::{B, Extras, Readiness};
+use super::planner::Planner;
 use super::product::{Dimension, Product, is_triangular, nonzero_diagonals};
+use super::scratch::{Purpose, aligned_like};
 use crate::Result;
-use crate::blas::operand::{A, Access, Form};
-use crate::blas::tuning::{Kernel, SPLIT_RUN};
+use crate::blas::operand::{A, Access, Form, Port};
+use crate::blas::tuning::{Choice, Kernel, SPLIT_RUN, planes};
 use crate::blas::view::{Axis, View};
 use crate::blas::{ElementType, Shape, template};
 use crate::runtime::{Arguments, Region, Shader};
@@ -61,108 +65,179 @@ pub(super) fn reach(product: &Product) -> Reach {
     if 0 < at && at < rows { Reach::Part(dimension, at as usize) } else { Reach::None }
 }
 
-/// The guard's memory, which starts as zeros.
-pub(super) struct Guard {
-    /// One word, which is set if the factors are unsuitable.
-    verdict: Region,
-    /// For each factor, the bits of the largest magnitude in each row, and the rows from one batch entry to the next.
-    largest: [(Region, u32); 2],
+/// The names of a factor's arguments.
+struct Names {
+    port: Port,
+    halves: &'static str,
+    rows: &'static str,
+    along_k: &'static str,
+    spread: &'static str,
+    largest: &'static str,
+    largest_stride: &'static str,
+    conjugated: &'static str,
 }
 
-impl Guard {
-    pub fn pass(&self, args: &mut Arguments, with_scales: bool) {
-        args.read("verdict", "u32", &self.verdict);
-        if with_scales {
-            let [(a, a_stride), (b, b_stride)] = &self.largest;
-            args.read("a_largest", "u32", a);
-            args.read("b_largest", "u32", b);
-            args.word("a_largest_stride", *a_stride);
-            args.word("b_largest_stride", *b_stride);
+macro_rules! names {
+    ($port:expr, $name:literal) => {
+        Names {
+            port: $port,
+            halves: concat!($name, "_halves"),
+            rows: concat!($name, "_rows"),
+            along_k: concat!($name, "_along_k"),
+            spread: concat!($name, "_spread"),
+            largest: concat!($name, "_largest"),
+            largest_stride: concat!($name, "_largest_stride"),
+            conjugated: concat!($name, "_conjugated"),
+        }
+    };
+}
+
+const NAMES: [Names; 2] = [names!(A, "a"), names!(B, "b")];
+
+/// One factor once it is split, without its conjugation.
+#[derive(Clone)]
+struct Halves {
+    memory: Region,
+    /// The guard's word for its spread. The bits of each line's largest magnitude follow.
+    first_word: usize,
+    /// If the guard refuses, `memory` comes to hold the plain factor.
+    is_restored: bool,
+}
+
+/// The two factors of a product once they are split, and what the guard knows of them.
+pub(super) struct Split {
+    guard: Region,
+    halves: [Halves; 2],
+    depth: usize,
+}
+
+impl Split {
+    /// The same for `B Aᵀ`.
+    pub fn swapped(mut self) -> Self {
+        self.halves.reverse();
+        self
+    }
+
+    /// Passes what `is_accepted` needs.
+    pub fn pass_verdict(&self, args: &mut Arguments) {
+        args.read("guard", "u32", &self.guard);
+        args.word("most_spread", ((3 * self.depth - 154).ilog2() / 3).min(6));
+        NAMES.iter().zip(&self.halves).for_each(|(names, halves)| args.word(names.spread, halves.first_word as u32));
+    }
+
+    /// Passes what turns sums of halves back into sums of `factors`.
+    pub fn pass_scales(&self, args: &mut Arguments, factors: [&View; 2]) {
+        for ((names, halves), factor) in NAMES.iter().zip(&self.halves).zip(factors) {
+            args.word(names.largest, halves.first_word as u32 + 1);
+            args.word(names.largest_stride, if factor.batch.len > 1 { factor.rows.len as u32 } else { 0 });
+            args.word(names.conjugated, factor.conjugated.into());
         }
     }
 }
 
 impl Planner<'_> {
-    /// Runs a product of dense f32 factors by `kernel` if the guard allows, and else by `fallback`.
-    pub(super) fn multiply_split(
-        &mut self,
-        piece: &Product,
-        extras: Extras,
-        kernel: Kernel,
-        fallback: Kernel,
-    ) -> Result<()> {
-        // In A Aᵀ, one factor's halves serve both.
-        let is_square = extras.diagonals.is_none() && piece.a.is_same(&piece.b);
-        let factors = [piece.a, piece.b];
-        let [a_rows, b_rows] = factors.map(|factor| factor.rows.len * factor.batch.len);
-        let memory = self.scratch(Purpose::Guard, ElementType::F32, 1 + a_rows + b_rows)?;
-        let words = |start: usize, len: usize| memory.slice(4 * start as u64..4 * (start + len) as u64);
-        self.plan.clear(&words(0, 1 + a_rows + b_rows))?;
-        let [a_stride, b_stride] = factors.map(|factor| if factor.batch.len > 1 { factor.rows.len as u32 } else { 0 });
-        let largest = [(words(1, a_rows), a_stride), (words(if is_square { 1 } else { 1 + a_rows }, b_rows), b_stride)];
-        let guard = Guard { verdict: words(0, 1), largest };
-
-        let depth = extras.depth.next_multiple_of(SPLIT_RUN as usize);
-        let mut halves_of = |which: usize, purpose, rows: usize| -> Result<Region> {
-            let halves = self.scratch(purpose, ElementType::F32, rows * depth)?;
-            let diagonals = extras.diagonals.map_or(nonzero_diagonals(&factors[which]), |both| both[which]);
-            self.split(&factors[which], diagonals, &guard.largest[which].0, &guard.verdict, &halves)?;
-            Ok(halves)
+    /// Splits both factors of a product for `kernel`. After that, they may be overwritten if `keeps_copies`.
+    pub(super) fn split(&mut self, product: &Product, kernel: Kernel, keeps_copies: bool) -> Result<Split> {
+        let (factors, is_square) = (product.unconjugated(), product.is_square());
+        let (element, depth) = (product.a.element, product.len(Dimension::K));
+        let mut words = 0;
+        let mut halves_of = |factor: &View, purpose| -> Result<Halves> {
+            let rows = factor.rows.len.next_multiple_of(element.lanes() as usize) * factor.batch.len;
+            let memory = self.scratch(purpose, element, rows * depth.next_multiple_of(SPLIT_RUN as usize))?;
+            let first_word = words;
+            words += 1 + rows * planes(element) as usize;
+            Ok(Halves { memory, first_word, is_restored: keeps_copies || !Readiness::of(factor).is_dense })
         };
-        let a_halves = halves_of(0, Purpose::HalvesOfA, a_rows)?;
-        let b_halves = if is_square { a_halves.clone() } else { halves_of(1, Purpose::HalvesOfB, b_rows)? };
-        let [a, b] = [(&a_halves, piece.a), (&b_halves, piece.b)].map(|(halves, factor)| {
-            // Each element of this view stands for a pack of halves.
-            let (rows, lanes) = (factor.rows.len, ElementType::F16.lanes() as usize);
-            let packs = View::dense(halves, ElementType::F16, Shape(rows * lanes, 2 * depth / lanes), factor.batch.len);
-            View { rows: Axis::new(rows, lanes as i64), ..packs }
-        });
-        let extras = Extras { guard: Some(&guard), ..extras };
-        self.dispatch(&Product { a, b, ..*piece }, &Extras { depth, ..extras }, kernel)?;
-        self.dispatch(piece, &extras, fallback)
-    }
-
-    /// The two passes over one factor.
-    fn split(
-        &mut self,
-        factor: &View,
-        diagonals: [i64; 2],
-        largest: &Region,
-        verdict: &Region,
-        halves: &Region,
-    ) -> Result<()> {
-        let (Shape(rows, k), along_k) = (factor.shape(), Readiness::of(factor).along_k);
-        let [down, across, entries] =
-            [rows.div_ceil(ROWS), k.div_ceil(CHUNK), factor.batch.len].map(|count| count as u32);
-        let groups = if along_k { [across, down, entries] } else { [down, across, entries] };
-        for is_survey in [true, false] {
-            let mut args = Arguments::new();
-            let a = A.pass(&mut args, factor, Access::READ, self.plan.capabilities());
-            args.word("m", rows as u32);
-            args.word("k", k as u32);
-            args.word("along_k", along_k.into());
-            if is_survey {
-                args.write("largest", "atomic<u32>", largest);
-            } else {
-                args.read("largest", "u32", largest);
-                args.write("verdict", "atomic<u32>", verdict);
-                args.write("halves", "vec4<u32>", halves);
-
-                args.word("first_diagonal_used", diagonals[0] as u32);
-                args.word("last_diagonal_used", diagonals[1] as u32);
-            }
-            let shader = SplitShader { element: a.element, a, is_survey, rows: ROWS, chunk: CHUNK, run: SPLIT_RUN };
-            self.plan.dispatch(&shader, groups, &args)?;
+        let a = halves_of(&factors[0], Purpose::CopyOfA)?;
+        let b = if is_square { a.clone() } else { halves_of(&factors[1], Purpose::CopyOfB)? };
+        let split = Split { guard: self.zeros(words)?, halves: [a, b], depth };
+        for pass in [Pass::Survey, Pass::Split, Pass::Restore] {
+            let takes_part =
+                |which: usize| (which == 0 || !is_square) && (pass != Pass::Restore || split.halves[which].is_restored);
+            self.run_pass(pass, &split, [0, 1].map(|which| takes_part(which).then_some(factors[which])), kernel)?;
         }
-        Ok(())
+        Ok(split)
     }
+
+    /// Runs a product by the chosen kernel if the guard allows, and else by FMA.
+    pub(super) fn multiply_split(&mut self, product: Product, split: &Split, choice: Choice) -> Result<()> {
+        let (fallback, factors) = (self.choose_fma(&product).kernel, [product.a, product.b]);
+        let depth = split.depth.next_multiple_of(SPLIT_RUN as usize);
+        let halves = [0, 1].map(|which| {
+            // Each element of this view stands for a pack of halves.
+            let (factor, lanes) = (factors[which], ElementType::F16.lanes() as usize);
+            let lines = factor.rows.len * planes(factor.element) as usize;
+            let shape = Shape(lines * lanes, 2 * depth / lanes);
+            let packs = View::dense(&split.halves[which].memory, ElementType::F16, shape, factor.batch.len);
+            View { rows: Axis::new(lines, lanes as i64), conjugated: factor.conjugated, ..packs }
+        });
+        let plain = [0, 1].map(|which| match (&split.halves[which], factors[which]) {
+            (Halves { memory, is_restored: true, .. }, factor) => {
+                View { conjugated: factor.conjugated, ..aligned_like(&factor, memory) }
+            }
+            (_, factor) => factor,
+        });
+        self.in_slices(product, choice.slices, |planner, piece, extras| {
+            let extras = Extras { split: Some(split), ..extras };
+            planner.dispatch(
+                &Product { a: halves[0], b: halves[1], ..piece },
+                &Extras { depth, ..extras },
+                choice.kernel,
+            )?;
+            planner.dispatch(&Product { a: plain[0], b: plain[1], ..piece }, &extras, fallback)
+        })
+    }
+
+    fn run_pass(&mut self, pass: Pass, split: &Split, factors: [Option<View>; 2], kernel: Kernel) -> Result<()> {
+        let Some(element) = factors.iter().flatten().map(|factor| factor.element).next() else { return Ok(()) };
+        let (capabilities, mut args) = (self.plan.capabilities(), Arguments::new());
+        let mut groups = [0; 2];
+        let forms = [0, 1].map(|which| {
+            let (factor, names, halves) = (factors[which]?, &NAMES[which], &split.halves[which]);
+            groups[which] = (factor.rows.len.div_ceil(ROWS) * split.depth.div_ceil(CHUNK) * factor.batch.len) as u32;
+            args.word(names.rows, factor.rows.len as u32);
+            args.word(names.along_k, Readiness::of(&factor).along_k.into());
+            args.word(names.largest, halves.first_word as u32 + 1);
+            match pass {
+                Pass::Survey => {}
+                Pass::Split => {
+                    args.word(names.spread, halves.first_word as u32);
+                    args.write(names.halves, "vec4<u32>", &halves.memory);
+                }
+                Pass::Restore => args.write(names.halves, "f32", &halves.memory),
+            }
+            Some(names.port.pass(&mut args, &factor, Access::READ, capabilities))
+        });
+        match pass {
+            Pass::Survey => args.write("guard", "atomic<u32>", &split.guard),
+            Pass::Split => {
+                args.write("guard", "atomic<u32>", &split.guard);
+                args.read("largest", "u32", &split.guard);
+            }
+            Pass::Restore => split.pass_verdict(&mut args),
+        }
+        args.word("k", split.depth as u32);
+        args.word("tile_rows", kernel.tile[0].max(kernel.tile[1]).max(ROWS as u32));
+        args.word("a_groups", groups[0]);
+        args.word("groups", groups[0] + groups[1]);
+        let shader = SplitShader { element, pass, factors: forms, rows: ROWS, chunk: CHUNK, run: SPLIT_RUN };
+        self.plan.dispatch(&shader, [groups[0] + groups[1], 1, 1], &args)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+enum Pass {
+    Survey,
+    Split,
+    Restore,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 struct SplitShader {
     element: ElementType,
-    a: Form,
-    is_survey: bool,
+    pass: Pass,
+    /// Those that take part in this pass.
+    factors: [Option<Form>; 2],
     rows: usize,
     chunk: usize,
     run: u32,

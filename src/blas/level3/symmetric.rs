@@ -9,7 +9,7 @@ use crate::blas::view::View;
 use crate::blas::{Element, Matrix, Scalar};
 use crate::{Event, Queue, Result};
 
-/// `C = alpha A B + beta C`, or `alpha B A + beta C` on the right, where A is symmetric and given by one triangle.
+/// C ← α A B + β C, or α B A + β C on the right, where A is symmetric and given by one triangle.
 ///
 /// ```
 /// use wgcl::blas::{self, Matrix, Side};
@@ -60,7 +60,7 @@ pub fn hemm<'a, T: Element>(
     mirrored_product(queue, Check("hemm"), Mirror::Hermitian, side, given)
 }
 
-/// `C = alpha A Aᵀ + beta C` in one triangle of C. For `Aᵀ A`, pass `a.transpose()`.
+/// C ← α A Aᵀ + β C in one triangle of C. For `Aᵀ A`, pass `a.transpose()`.
 ///
 /// ```
 /// use wgcl::blas::{self, Matrix};
@@ -82,7 +82,7 @@ pub fn syrk<'a, T: Element>(
     update(queue, Check("syrk"), Mirror::Symmetric, Rank::K, given)
 }
 
-/// `C = alpha A Aᴴ + beta C` in one triangle of C, whose diagonal comes out real. For `Aᴴ A`, pass `a.adjoint()`.
+/// C ← α A Aᴴ + β C in one triangle of C, whose diagonal comes out real. For `Aᴴ A`, pass `a.adjoint()`.
 ///
 /// ```
 /// use wgcl::blas::{self, Matrix};
@@ -105,7 +105,7 @@ pub fn herk<'a, T: Element>(
     update(queue, Check("herk"), Mirror::Hermitian, Rank::K, given)
 }
 
-/// `C = alpha A Bᵀ + alpha B Aᵀ + beta C` in one triangle of C. For `Aᵀ B + Bᵀ A`, pass both transposed.
+/// C ← α A Bᵀ + α B Aᵀ + β C in one triangle of C. For `Aᵀ B + Bᵀ A`, pass both transposed.
 ///
 /// ```
 /// use wgcl::blas::{self, Matrix};
@@ -128,8 +128,8 @@ pub fn syr2k<'a, T: Element>(
     update(queue, Check("syr2k"), Mirror::Symmetric, Rank::TwoK, given)
 }
 
-/// `C = alpha A Bᴴ + conj(alpha) B Aᴴ + beta C` in one triangle of C, whose diagonal comes out real.
-/// For `alpha Aᴴ B + conj(alpha) Bᴴ A`, pass both as adjoints.
+/// C ← α A Bᴴ + conj(α) B Aᴴ + β C in one triangle of C, whose diagonal comes out real.
+/// For α Aᴴ B + conj(α) Bᴴ A, pass both as adjoints.
 ///
 /// ```
 /// use wgcl::blas::{self, Matrix};
@@ -178,20 +178,18 @@ fn update(queue: &Queue, check: Check, mirror: Mirror, rank: Rank, given: Produc
     check.shapes(a.shape() == b.shape(), ("a", &a), ("b", &b))?;
     check_operands(check, &[("a", &a), ("b", &b)], &given)?;
 
-    let mut planner = Planner::new(queue, check.0)?;
+    let operands = [&c, &a, &b];
+    let mut planner = Planner::new(queue, check.0, &operands[..if given.is_square() { 2 } else { 3 }])?;
     // As in the reference BLAS, a call that adds nothing leaves even the diagonal's imaginary parts alone.
     if beta.is(1.0) && (alpha.is(0.0) || a.columns.len == 0) {
         return planner.submit();
     }
     let is_hermitian = mirror == Mirror::Hermitian;
     let c = mirrored(c, mirror).unmirrored();
-    let [a_mirror, b_mirror] = [a, b].map(|factor| if is_hermitian { factor.conjugate() } else { factor });
-    let first = Product { alpha, a, b: b_mirror, beta, c };
+    let product = Product { alpha, a, b: if is_hermitian { b.conjugate() } else { b }, beta, c };
     match rank {
-        Rank::K => planner.multiply(first)?,
-        Rank::TwoK => {
-            planner.multiply_two(first, if is_hermitian { alpha.conjugate() } else { alpha }, [b, a_mirror])?
-        }
+        Rank::K => planner.multiply(product)?,
+        Rank::TwoK => planner.multiply_with_mirror(product, is_hermitian)?,
     }
     planner.submit()
 }

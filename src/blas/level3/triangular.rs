@@ -1,7 +1,7 @@
 //! Products and solves with a triangular matrix, both of which overwrite their other operand.
 
-use super::dispatch::Readiness;
-use super::planner::Purpose;
+use super::scratch::Purpose;
+use super::split::{Reach, reach};
 use super::{Planner, Product, Side, check_unbanded};
 use crate::blas::check::Check;
 use crate::blas::level1::map;
@@ -9,7 +9,7 @@ use crate::blas::view::{Factor, View};
 use crate::blas::{Element, Matrix, Scalar, Triangle};
 use crate::{Event, Queue, Result};
 
-/// `B = alpha A B`, or `alpha B A` on the right, where A is triangular, such as `a.lower().unit_diagonal()`.
+/// B ← α A B, or α B A on the right, where A is triangular, such as `a.lower().unit_diagonal()`.
 ///
 /// ```
 /// use wgcl::blas::{self, Matrix, Side};
@@ -30,7 +30,7 @@ pub fn trmm<'a, T: Element>(
     OnTheLeft::new(Check("trmm"), side, alpha.into().factor, a.view, b.view)?.multiply(queue)
 }
 
-/// Overwrites B with the X for which `A X = alpha B`, or `X A = alpha B` on the right, where A is triangular.
+/// Overwrites B with the X for which A X = α B, or X A = α B on the right, where A is triangular.
 ///
 /// As in the reference BLAS, a zero on A's diagonal is not looked for, and gives infinities or NaN.
 ///
@@ -78,21 +78,33 @@ impl<'a> OnTheLeft<'a> {
         Ok(Self { routine: check.0, alpha, a, triangle, b })
     }
 
+    fn planner<'q>(&self, queue: &'q Queue) -> Result<Planner<'q>> {
+        Planner::new(queue, self.routine, &[&self.a, &self.b])
+    }
+
     fn multiply(self, queue: &Queue) -> Result<Event> {
-        let (Self { alpha, a, b, .. }, mut planner) = (self, Planner::new(queue, self.routine)?);
+        let (Self { alpha, mut a, triangle, mut b, .. }, mut planner) = (self, self.planner(queue)?);
         if b.is_empty() || alpha.is(0.0) {
             map::scale(&mut planner.plan, &alpha, &b)?;
-        } else {
-            let (factor, mut keep) = (b.transpose(), None);
-            let original =
-                planner.aligned_copy(factor, Readiness::of(&factor).along_k, Purpose::Original, &mut keep)?;
-            planner.multiply(Product { alpha, a, b: original, beta: Factor::ZERO, c: b })?;
+            return planner.submit();
         }
+        // The short rows at the triangle's tip are never split, and need only their own rows of B.
+        let whole = Product { alpha, a, b: b.transpose(), beta: Factor::ZERO, c: b };
+        if let Reach::Part(dimension, at) = reach(&whole) {
+            let (top, bottom) = (0..at, at..a.rows.len);
+            let (tip, body) = if triangle == Triangle::Lower { (top, bottom) } else { (bottom, top) };
+            if planner.multiply_in_place(whole.part(dimension, body))? {
+                (a, b) = (a.block(tip.clone(), tip.clone()), b.slice(tip));
+            }
+        }
+        let mut keep = None;
+        let original = planner.aligned_copy(b.transpose(), false, Purpose::Original, &mut keep)?;
+        planner.multiply(Product { a, b: original, c: b, ..whole })?;
         planner.submit()
     }
 
     fn solve(self, queue: &Queue) -> Result<Event> {
-        let (Self { alpha, a, triangle, b, .. }, mut planner) = (self, Planner::new(queue, self.routine)?);
+        let (Self { alpha, a, triangle, b, .. }, mut planner) = (self, self.planner(queue)?);
         // A zero that only the device knows must still clear whatever NaN the solve leaves, so it is applied last.
         let is_applied_last = b.is_empty() || alpha.is(0.0) || matches!(alpha, Factor::Device(_));
         if !b.is_empty() && !alpha.is(0.0) {

@@ -39,6 +39,14 @@ pub struct Kernel {
     /// It multiplies what it loaded one depth earlier, which takes more registers but hides the wait for each load.
     #[serde(default)]
     pub lags: bool,
+    /// Teams of invocations that each compute the whole tile, from their share of each step's depths. They give a small
+    /// tile enough invocations to hide its waits. Only staged FMA kernels have more than one.
+    #[serde(default = "one")]
+    pub teams: u32,
+}
+
+fn one() -> u32 {
+    1
 }
 
 /// The main loop of a [`Kernel`].
@@ -67,7 +75,7 @@ pub struct MatrixUnits {
 impl Kernel {
     /// An FMA kernel.
     pub const fn fma(tile: [u32; 3], part: [u32; 2], stages: u32) -> Self {
-        Self { core: Core::Fma, tile, part, stages, lags: false }
+        Self { core: Core::Fma, tile, part, stages, lags: false, teams: 1 }
     }
 
     pub(crate) fn matrix_units(&self) -> Option<MatrixUnits> {
@@ -95,7 +103,17 @@ impl Kernel {
     /// Invocations in a workgroup.
     pub(crate) fn invocations(&self) -> u32 {
         let [down, across] = self.parts();
-        down * across * self.matrix_units().map_or(1, |units| units.subgroup_size)
+        down * across * self.matrix_units().map_or(self.teams, |units| units.subgroup_size)
+    }
+
+    /// Whether a workgroup is one subgroup with one part across, whose invocations each read a share of B and shuffle
+    /// it among them. A CPU's driver takes as long for one read as for dozens of shuffles.
+    pub(crate) fn shuffles(&self, element: ElementType, capabilities: &Capabilities) -> bool {
+        let invocations = self.invocations();
+        self.stages == 0
+            && self.parts()[1] == 1
+            && capabilities.subgroup_sizes == Some(invocations..=invocations)
+            && self.part[1] >= invocations * element.working().lanes()
     }
 
     /// A modest kernel that fits every device.
@@ -113,13 +131,16 @@ impl Kernel {
         let can = device.capabilities();
         let grain = self.grain(element);
         let is_size = |size: u32| size.is_power_of_two() && size <= MOST_TILE;
-        let is_well_formed = self.tile.into_iter().chain(self.part).chain([grain]).all(is_size)
+        let is_well_formed = self.tile.into_iter().chain(self.part).chain([grain, self.teams]).all(is_size)
             && (0..2).all(|axis| (grain..=self.tile[axis]).contains(&self.part[axis]))
             && self.tile[2] as usize <= SLICE_GRAIN
             && self.stages <= 2
-            && (self.stages > 0 || !self.lags);
+            && (self.stages > 0 || !self.lags)
+            && self.teams <= if self.core == Core::Fma && self.stages > 0 { self.tile[2] } else { 1 };
         let suits_core = || match self.matrix_units() {
-            None => self.part[0] * self.part[1] * self.tile[2] <= MOST_UNROLLED && !is_emulated(element, can),
+            None => {
+                self.part[0] * self.part[1] * self.tile[2] / self.teams <= MOST_UNROLLED && !is_emulated(element, can)
+            }
             Some(units) => self.suits(units, element, device),
         };
         is_well_formed
@@ -133,7 +154,7 @@ impl Kernel {
         let (input, least_depth) = match (element, self.splits()) {
             (ElementType::F16, false) => (Scalar::F16, units.fragment),
             (ElementType::F32, false) => (Scalar::F32, units.fragment),
-            (ElementType::F32, true) => (Scalar::F16, SPLIT_RUN),
+            (ElementType::F32 | ElementType::C32, true) => (Scalar::F16, SPLIT_RUN),
             _ => return false,
         };
         let can = device.capabilities();
@@ -146,12 +167,12 @@ impl Kernel {
             && matches!(units.slot, 1 | 4)
             && self.stages > 0
             && self.tile[2] >= least_depth
-            && self.part[0] * self.part[1] <= 128 * units.fragment.pow(2)
+            && self.part[0] * self.part[1] <= 128 * self.grain(element).pow(2)
     }
 
     /// The rows or columns of which a part is made up: a pack or a fragment.
     fn grain(&self, element: ElementType) -> u32 {
-        self.matrix_units().map_or(element.working().lanes(), |units| units.fragment)
+        self.matrix_units().map_or(element.working().lanes(), |units| units.fragment / planes(element))
     }
 
     /// The rows of C in which every part has one grain.
@@ -164,26 +185,40 @@ impl Kernel {
         let stages = [0, 1].map(|axis| self.stage(element, self.tile[axis], along_k[axis]));
         let staged_bytes = self.stages * (stages[0].len + stages[1].len) * PACK_BYTES;
         let (least_rows, columns) = (self.least_slab_rows(element), self.parts()[1] * self.grain(element));
-        let slab_bytes = |rows: u32| rows * columns * element.working().bytes();
-
-        // Sums and factors have one type in an FMA kernel, so there the slab reuses the stages.
-        let room = match self.core {
-            Core::Fma => staged_bytes,
-            _ => {
-                // A larger slab is not worth one workgroup fewer on a compute unit.
-                let resident = (can.local_memory_bytes / (staged_bytes + slab_bytes(least_rows))).max(1);
-                (can.local_memory_bytes / resident).saturating_sub(staged_bytes)
-            }
+        let units = self.matrix_units();
+        // Matrix units keep a sum for each pair of planes, and store across the lines of a slab.
+        let slab_pitch = |rows: u32| if units.is_some() { rows * planes(element) + 4 } else { rows };
+        let slab_bytes = |rows: u32| match units {
+            Some(_) => slab_pitch(rows) * columns * planes(element) * 4,
+            None => self.teams * rows * columns * element.working().bytes(),
         };
-        let mut rows = self.tile[0].min(MOST_IN_FLIGHT * self.invocations() / columns).max(least_rows);
-        while rows > least_rows && slab_bytes(rows) > room {
+        // The slab reuses the stages if it has their type.
+        let slab_reuses_stages =
+            units.is_none_or(|units| units.slot == 1 && element == ElementType::F32 && !self.splits());
+        let scales = if self.splits() { (self.tile[0] + self.tile[1]) * planes(element) * 4 } else { 0 };
+        let bytes = |rows: u32| match slab_reuses_stages {
+            _ if self.stages == 0 => 0,
+            true => scales + staged_bytes.max(slab_bytes(rows)),
+            false => scales + staged_bytes + slab_bytes(rows),
+        };
+        // A larger slab is not worth one workgroup fewer on a compute unit.
+        let (room, in_flight) = match units {
+            Some(_) => {
+                (can.local_memory_bytes / (can.local_memory_bytes / bytes(least_rows)).max(1), 2 * MOST_IN_FLIGHT)
+            }
+            None => (staged_bytes, MOST_IN_FLIGHT),
+        };
+        let mut rows = self.tile[0].min(in_flight * self.invocations() / columns).max(least_rows);
+        while rows > least_rows && bytes(rows) > room {
             rows /= 2;
         }
-        let bytes = match self.core {
-            Core::Fma => staged_bytes.max(slab_bytes(rows)),
-            _ => staged_bytes + slab_bytes(rows),
-        };
-        Footprint { stages, slab: [rows, columns], bytes }
+        Footprint {
+            stages,
+            slab: [rows, columns],
+            slab_pitch: slab_pitch(rows),
+            slab_reuses_stages,
+            bytes: bytes(rows),
+        }
     }
 
     /// A line is padded by one pack wherever neighbouring invocations touch different lines, to spread the banks.
@@ -192,7 +227,7 @@ impl Kernel {
         let (lines, line_packs, padding) = match self.core {
             Core::Fma => (depth, rows / element.working().lanes(), u32::from(along_k)),
             // Two halves take the room of the f32 that they stand for.
-            _ if along_k || self.splits() => (rows, depth / element.lanes(), 1),
+            _ if along_k || self.splits() => (rows * planes(element), depth / element.real().lanes(), 1),
             _ => (depth, rows / element.lanes(), 1),
         };
         let (packs, pitch) = (lines * line_packs, line_packs + padding);
@@ -202,16 +237,15 @@ impl Kernel {
 
 impl fmt::Display for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { tile: [m, n, k], part: [part_m, part_n], stages, lags, .. } = self;
+        let Self { tile: [m, n, k], part: [part_m, part_n], stages, lags, teams, .. } = self;
         let core = match self.core {
             Core::Fma => "fma".to_owned(),
             Core::Matrix(units) => format!("matrix/{}", units.slot),
             Core::Split(units) => format!("split/{}", units.slot),
         };
-        f.pad(&format!(
-            "{core} tile {m}x{n}x{k} part {part_m}x{part_n} stages {stages}{}",
-            if *lags { " lags" } else { "" }
-        ))
+        let (lags, teams) =
+            (if *lags { " lags" } else { "" }, if *teams > 1 { &format!(" teams {teams}") } else { "" });
+        f.pad(&format!("{core} tile {m}x{n}x{k} part {part_m}x{part_n} stages {stages}{lags}{teams}"))
     }
 }
 
@@ -220,11 +254,19 @@ pub(crate) fn is_emulated(element: ElementType, capabilities: &Capabilities) -> 
     element.real() == ElementType::F64 && !capabilities.f64
 }
 
+/// The lines of real numbers that matrix units see in each row of a factor.
+pub(crate) fn planes(element: ElementType) -> u32 {
+    if element.is_complex() { 2 } else { 1 }
+}
+
 /// A kernel's workgroup memory.
 pub(crate) struct Footprint {
     pub stages: [Stage; 2],
     /// The rows and columns of the sums that pass through it at a time.
     pub slab: [u32; 2],
+    /// From one of the slab's columns to the next.
+    pub slab_pitch: u32,
+    pub slab_reuses_stages: bool,
     pub bytes: u32,
 }
 

@@ -18,7 +18,7 @@ use std::{env, fmt, fs};
 use serde::{Deserialize, Serialize};
 
 pub use self::kernel::{Core, Kernel, MatrixUnits};
-pub(crate) use self::kernel::{SPLIT_RUN, Stage, is_emulated};
+pub(crate) use self::kernel::{SPLIT_RUN, Stage, is_emulated, planes};
 pub use self::search::{TuneProgress, tune};
 pub use self::select::Speed;
 pub(crate) use self::select::{Choice, Problem, Selector, slice_depth};
@@ -33,14 +33,27 @@ const VERSION: u32 = 1;
 /// Measurements from [`tune`], each for the devices whose names start with its own.
 const MEASURED: &[&str] = &[include_str!("data/h100.json")];
 
+/// The defaults of a GPU whose vendor is unknown.
+const ANY: &str = include_str!("data/any.json");
+
+/// The defaults of a driver that runs on the CPU.
+const SOFTWARE: &str = include_str!("data/software.json");
+
+/// What each vendor's GPUs have in place of [`ANY`], type by type. docs/gemm.md names the sources.
+const VENDORS: &[(&str, &str)] = &[
+    ("AMD", include_str!("data/amd.json")),
+    ("Apple", include_str!("data/apple.json")),
+    ("Intel", include_str!("data/intel.json")),
+    ("NVIDIA", include_str!("data/nvidia.json")),
+];
+
 /// The GEMM kernels for a device, and how fast each is.
 ///
 /// ```
-/// use wgcl::blas::{ElementType, Tuning};
+/// use wgcl::blas::Tuning;
 ///
 /// let queue = wgcl::Context::best()?.queue();
 /// let tuning = Tuning::of(queue.device())?;
-/// assert!(!tuning.kernels(ElementType::F32).is_empty());
 /// println!("{}:\n{tuning}", tuning.origin());
 /// # Ok::<(), wgcl::Error>(())
 /// ```
@@ -93,23 +106,30 @@ impl Tuning {
     }
 
     /// The defaults for devices of this one's vendor.
-    pub fn unmeasured(device: &Device) -> Result<Self> {
-        let mut tuning = Self::parse(include_str!("data/any.json"), "unmeasured defaults")?;
-        let family = match device.vendor() {
+    fn unmeasured(device: &Device) -> Result<Self> {
+        let of_vendor = |vendor: &str| VENDORS.iter().find(|(name, _)| *name == vendor).map(|(_, text)| *text);
+        let family = match device.profile() {
             // A device that imitates a platform takes the paths of that platform's GPUs.
-            _ if device.profile() == Some(Profile::Metal) => include_str!("data/apple.json"),
-            _ if device.is_software() && device.profile().is_none() => include_str!("data/software.json"),
-            "AMD" => include_str!("data/amd.json"),
-            "Apple" => include_str!("data/apple.json"),
-            "Intel" => include_str!("data/intel.json"),
-            "NVIDIA" => include_str!("data/nvidia.json"),
-            _ => return Ok(tuning),
+            Some(Profile::Metal) => of_vendor("Apple"),
+            None if device.is_software() => Some(SOFTWARE),
+            _ => of_vendor(device.vendor()),
         };
-        tuning.kernels.extend(Self::parse(family, &tuning.origin)?.kernels);
+        let mut tuning = Self::parse(ANY, "unmeasured defaults")?;
+        if let Some(family) = family {
+            tuning.kernels.extend(Self::parse(family, &tuning.origin)?.kernels);
+        }
         Ok(tuning)
     }
 
+    /// All the measurements and defaults that the library holds.
+    #[doc(hidden)]
+    pub fn shipped() -> Result<Vec<Self>> {
+        let texts = MEASURED.iter().chain([&ANY, &SOFTWARE]).chain(VENDORS.iter().map(|(_, text)| text));
+        texts.map(|text| Self::parse(text, "shipped data")).collect()
+    }
+
     /// A tuning of one kernel, which then serves every product of `element` that it can.
+    #[doc(hidden)]
     pub fn single(element: ElementType, kernel: Kernel) -> Self {
         let kernels = BTreeMap::from([(element, vec![Entry { kernel, speed: None }])]);
         let origin = "a single kernel".to_owned();
@@ -186,6 +206,7 @@ impl Tuning {
     }
 
     /// Its kernels for factors of one type. f16 also uses the FMA kernels of f32.
+    #[doc(hidden)]
     pub fn kernels(&self, element: ElementType) -> &[Entry] {
         self.kernels.get(&element).map_or(&[], Vec::as_slice)
     }

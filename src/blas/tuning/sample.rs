@@ -1,6 +1,6 @@
 //! Products with known answers, for checking a kernel and for timing it.
 //!
-//! Their factors are integers whose sums every type holds exactly, so a right kernel matches bit for bit.
+//! Their factors are numbers whose sums every type holds exactly, so a right kernel matches bit for bit.
 
 use half::f16;
 use num_complex::Complex;
@@ -45,8 +45,9 @@ impl Trial {
             View::new(buffers[which].region(), self.element, Axis::new(rows, row_stride), Axis::new(k, column_stride))
         };
         let c = View::dense(buffers[2].region(), self.element, Shape(m, n), 1);
-        let mut planner = Planner::new(queue, "gemm trial")?;
-        planner.multiply(Product { alpha: Factor::ONE, a: factor(0, m), b: factor(1, n), beta: Factor::ZERO, c })?;
+        let (a, b) = (factor(0, m), factor(1, n));
+        let mut planner = Planner::new(queue, "gemm trial", &[&a, &b, &c])?;
+        planner.multiply(Product { alpha: Factor::ONE, a, b, beta: Factor::ZERO, c })?;
         planner.submit().map(drop)
     }
 }
@@ -55,27 +56,35 @@ fn strides(rows: usize, k: usize, along_k: bool) -> [usize; 2] {
     if along_k { [k.next_multiple_of(ALIGNMENT), 1] } else { [1, rows.next_multiple_of(ALIGNMENT)] }
 }
 
-/// Whether the kernel gets every element right in a product that is ragged in m, n and k.
+/// Whether the kernel gets every element right in products that are ragged in m, n and k.
 pub(super) fn check(beside: &Queue, trial: &Trial) -> Result<bool> {
-    let (m, n, k) = (trial.kernel.tile[0] as usize + 3, trial.kernel.tile[1] as usize + 5, 147);
     let mut random = fastrand::Rng::with_seed(1);
-    let mut small = || random.i32(1..=3) * if random.bool() { 1 } else { -1 };
-    let mut element = |which: usize, l: usize| match trial.kernel.splits() {
-        // In each term one number needs its low half, and the other keeps the sum within 24 bits.
-        true if l % 2 == which => Complex::new(4096 + 2 * small() + 1, 0),
-        true => Complex::new(1024 * small(), 0),
-        false => Complex::new(small(), if trial.element.is_complex() { small() } else { 0 }),
-    };
+    let mut small = || f64::from(random.i32(1..=3)) * if random.bool() { 1.0 } else { -1.0 };
+    if !trial.kernel.splits() {
+        return is_exact(beside, trial, 147, |_, _| small());
+    }
+    // In each term one number needs its low half, and the other keeps the sum within 24 bits.
+    let both_halves = |which, l| if l % 2 == which { 4097.0 + 2.0 * small() } else { 1024.0 * small() };
+    // Beside one large element, the low halves of the rest are subnormal, and must not be flushed.
+    let subnormal = |which: usize, l| [[16384.0, 1.0 + 2f64.powi(-15)], [0.0, 1.0]][which][usize::from(l > 0)];
+    Ok(is_exact(beside, trial, 147, both_halves)? && is_exact(beside, trial, 225, subnormal)?)
+}
+
+/// Whether a product of depth `k` is exact. `part` gives a real or imaginary part, for a factor and a depth.
+fn is_exact(beside: &Queue, trial: &Trial, k: usize, mut part: impl FnMut(usize, usize) -> f64) -> Result<bool> {
+    let (m, n) = (trial.kernel.tile[0] as usize + 3, trial.kernel.tile[1] as usize + 5);
+    let mut element =
+        |which, l| Complex::new(part(which, l), if trial.element.is_complex() { part(which, l) } else { 0.0 });
     let [a, b] =
         [(0, m), (1, n)].map(|(which, rows)| (0..rows * k).map(|at| element(which, at % k)).collect::<Vec<_>>());
 
     let queue = trial.queue(beside)?;
-    let upload = |values: &[Complex<i32>], along_k: bool| {
+    let upload = |values: &[Complex<f64>], along_k: bool| {
         let rows = values.len() / k;
         let [row_stride, column_stride] = strides(rows, k, along_k);
         let mut stored = vec![Complex::from(f64::NAN); (rows * row_stride).max(k * column_stride)];
         for (at, value) in values.iter().enumerate() {
-            stored[at / k * row_stride + at % k * column_stride] = Complex::new(value.re.into(), value.im.into());
+            stored[at / k * row_stride + at % k * column_stride] = *value;
         }
         queue.upload(&encode(trial.element, stored))
     };
@@ -83,13 +92,7 @@ pub(super) fn check(beside: &Queue, trial: &Trial) -> Result<bool> {
     let buffers = [upload(&a, trial.along_k[0])?, upload(&b, trial.along_k[1])?, c];
     trial.multiply(&queue, &buffers, [m, n, k])?;
 
-    let dot = |a: &[Complex<i32>], b: &[Complex<i32>]| {
-        let (mut re, mut im) = (0_i64, 0_i64);
-        for (a, b) in a.iter().zip(b) {
-            (re, im) = (re + i64::from(a.re * b.re - a.im * b.im), im + i64::from(a.re * b.im + a.im * b.re));
-        }
-        Complex::new(re as f64, im as f64)
-    };
+    let dot = |a: &[Complex<f64>], b: &[Complex<f64>]| a.iter().zip(b).map(|(a, b)| a * b).sum();
     let expected = b.chunks(k).flat_map(|column| a.chunks(k).map(move |row| dot(row, column)));
     Ok(queue.read(&buffers[2])? == encode(trial.element, expected))
 }

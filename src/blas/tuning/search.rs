@@ -20,15 +20,15 @@ const ELEMENTS: [ElementType; 5] = [F32, F16, F64, C32, C64];
 
 /// What [`tune`] has just done.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct TuneProgress {
     /// How much of the search is over, from 0 to 1, by time or by kernels, whichever is more.
     pub fraction: f32,
     /// The type of the factors.
-    pub element: ElementType,
+    element: ElementType,
     /// The kernel that was tried.
-    pub kernel: Kernel,
+    kernel: Kernel,
     /// Its speed, or `None` if it failed to compile or gave a wrong result.
+    #[doc(hidden)]
     pub speed: Option<Speed>,
 }
 
@@ -185,10 +185,11 @@ fn is_sensible(&Trial { kernel, element, .. }: &Trial) -> bool {
 
 /// The kernels with the same tile that differ in one choice.
 fn neighbours(kernel: Kernel) -> impl Iterator<Item = Kernel> {
-    let Kernel { tile: [m, n, k], part: [part_m, part_n], stages, lags, .. } = kernel;
+    let Kernel { tile: [m, n, k], part: [part_m, part_n], stages, lags, teams, .. } = kernel;
     let parts =
         [[2 * part_m, part_n], [part_m / 2, part_n], [part_m, 2 * part_n], [part_m, part_n / 2], [part_n, part_m]];
     let others = [2 * k, k / 2].map(|k| Kernel { tile: [m, n, k], ..kernel }).into_iter();
     let others = others.chain([Kernel { lags: !lags, ..kernel }, Kernel { stages: 3 - stages, ..kernel }]);
+    let others = others.chain([2 * teams, teams / 2].map(|teams| Kernel { teams, ..kernel }));
     others.chain(parts.map(|part| Kernel { part, ..kernel })).filter(move |_| stages > 0)
 }

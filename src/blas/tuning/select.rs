@@ -13,8 +13,8 @@ use crate::{Device, DeviceKind};
 /// Nanoseconds that one more dispatch costs.
 const DISPATCH_NS: f32 = 2500.0;
 
-/// Dispatches that a split product adds: a clear, two passes over each factor, and the idle FMA kernel.
-const SPLIT_DISPATCHES: f32 = 7.0;
+/// Dispatches that a split product adds: a clear, two passes over the factors, and the idle FMA kernel.
+const SPLIT_DISPATCHES: f32 = 5.0;
 
 /// A slice's depth is a multiple of this, which every kernel's step divides.
 pub(crate) const SLICE_GRAIN: usize = 64;

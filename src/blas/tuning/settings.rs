@@ -26,7 +26,7 @@ struct DeviceState {
     proofs: Mutex<FxHashMap<Trial, bool>>,
 }
 
-/// A handle to the same queue whose f32 products are all f32 multiply-adds, never [split](super::Core::Split).
+/// A handle to the same queue whose single-precision products are never split into halves for f16 matrix units.
 ///
 /// Setting `WGCL_STRICT=1` does this for every queue.
 #[must_use]

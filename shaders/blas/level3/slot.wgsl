@@ -1,0 +1,19 @@
+{# A pack in workgroup memory: a vector, where WGSL has one, so that it moves in one instruction. #}
+{% import "elements/" ~ element ~ ".wgsl" as type %}
+alias Slot = {{ "array<Real, 2>" if is_emulated else "vec" ~ type.lanes * (2 if type.is_complex else 1) ~ "<Real>" }};
+
+fn to_slot(values: array<Value, LANES>) -> Slot {
+{% if type.is_complex %}
+    return Slot({% for lane in range(type.lanes) %}values[{{ lane }}].re, values[{{ lane }}].im, {% endfor %});
+{% else %}
+    return Slot({% for lane in range(type.lanes) %}values[{{ lane }}], {% endfor %});
+{% endif %}
+}
+
+fn to_pack(slot: Slot) -> array<Value, LANES> {
+{% if type.is_complex %}
+    return array<Value, LANES>({% for lane in range(type.lanes) %}Value(slot[{{ 2 * lane }}], slot[{{ 2 * lane + 1 }}]), {% endfor %});
+{% else %}
+    return array<Value, LANES>({% for lane in range(type.lanes) %}slot[{{ lane }}], {% endfor %});
+{% endif %}
+}
