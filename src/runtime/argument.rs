@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use wgcl_translate::image::{self, Addressing};
 use wgcl_translate::signature::{DataType, Parameter, ParameterKind, Scalar};
 
-use super::memory::WeakRegion;
+use super::memory::{Allocation, WeakRegion};
 use super::{Buffer, Context, Image, ImageDescription, Sampler};
 use crate::ArgumentProblem;
 
@@ -21,7 +21,7 @@ pub struct Argument {
     value: Option<Value>,
     /// The Rust type, where it says more than the size.
     host_type: Option<HostType>,
-    memory: Option<Buffer<u8>>,
+    memory: Option<Arc<Allocation>>,
 }
 
 /// What a kernel remembers of an argument. It keeps no memory alive.
@@ -104,9 +104,9 @@ impl Argument {
     }
 
     /// The value to remember, or `None` to keep the last.
-    pub(super) fn check(self, parameter: &Parameter, context: &Context) -> Result<Option<Value>, ArgumentProblem> {
+    pub(super) fn check(&self, parameter: &Parameter, context: &Context) -> Result<Option<&Value>, ArgumentProblem> {
         let Some(value) = &self.value else { return Ok(None) };
-        if self.memory.as_ref().is_some_and(|buffer| buffer.context() != context) {
+        if self.memory.as_ref().is_some_and(|allocation| allocation.context != *context) {
             return Err(ArgumentProblem::WrongContext);
         }
         let fits = match (parameter.kind, value) {
@@ -129,7 +129,7 @@ impl Argument {
             _ => false,
         };
         if fits {
-            return Ok(self.value);
+            return Ok(Some(value));
         }
         let role = match parameter.kind {
             ParameterKind::Buffer { .. } => "a buffer for ",
@@ -137,6 +137,10 @@ impl Argument {
             _ => "",
         };
         Err(ArgumentProblem::Type { expected: format!("{role}{}", parameter.type_name), given: self.describe(value) })
+    }
+
+    pub(super) fn take_value(&mut self) -> Option<Value> {
+        self.value.take()
     }
 
     fn describe(&self, value: &Value) -> String {
@@ -182,14 +186,14 @@ impl<T: Pod> IntoArgument for T {
 impl<T: 'static> IntoArgument for &Buffer<T> {
     fn into_argument(self) -> Argument {
         let value = self.region().downgrade().map(Value::Buffer);
-        Argument { value, host_type: Some(HostType::of::<T>()), memory: Some(self.bytes()) }
+        Argument { value, host_type: Some(HostType::of::<T>()), memory: self.region().allocation().cloned() }
     }
 }
 
 impl IntoArgument for &Image {
     fn into_argument(self) -> Argument {
         let value = self.buffer().region().downgrade().map(|region| Value::Image(region, self.shared_description()));
-        Argument { value, host_type: None, memory: Some(self.buffer().clone()) }
+        Argument { value, host_type: None, memory: self.buffer().region().allocation().cloned() }
     }
 }
 

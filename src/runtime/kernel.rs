@@ -20,7 +20,8 @@ pub struct Kernel {
     /// The kernel as each of the context's devices has it, where it does.
     entries: Vec<Option<Arc<dyn Entry>>>,
     signature: Arc<Signature>,
-    arguments: Mutex<Vec<Option<Value>>>,
+    /// Shared with the launches that are being planned, so that they need neither a copy nor the lock.
+    arguments: Mutex<Arc<Vec<Option<Value>>>>,
     _token: Token,
 }
 
@@ -40,7 +41,7 @@ pub struct KernelInfo {
 
 impl Kernel {
     pub(super) fn new(program: Program, entries: Vec<Option<Arc<dyn Entry>>>, signature: Arc<Signature>) -> Self {
-        let arguments = Mutex::new(vec![None; signature.parameters.len()]);
+        let arguments = Mutex::new(Arc::new(vec![None; signature.parameters.len()]));
         Self { program, entries, signature, arguments, _token: Token::new(Kind::Kernel) }
     }
 
@@ -56,8 +57,8 @@ impl Kernel {
 
     /// Sets one argument, for launches that [`Keep`](crate::Keep) it.
     pub fn set(&self, index: usize, argument: impl IntoArgument) -> Result<()> {
-        if let Some(value) = self.check(index, argument.into_argument())? {
-            self.arguments.lock()[index] = Some(value);
+        if let Some(value) = self.check(index, &argument.into_argument())? {
+            Arc::make_mut(&mut self.arguments.lock())[index] = Some(value.clone());
         }
         Ok(())
     }
@@ -83,7 +84,7 @@ impl Kernel {
         self.entries[position].as_deref().ok_or_else(missing)
     }
 
-    fn check(&self, index: usize, argument: Argument) -> Result<Option<Value>> {
+    fn check<'a>(&self, index: usize, argument: &'a Argument) -> Result<Option<&'a Value>> {
         let parameter =
             self.signature.parameters.get(index).ok_or_else(|| self.count_error(index.saturating_add(1)))?;
         argument
@@ -100,20 +101,15 @@ impl Kernel {
         if queue.context() != self.program.context() {
             return Err(Error::WrongContext { what: "the kernel" });
         }
-        let mut values: SmallVec<[Option<Value>; 8]> = self.arguments.lock().iter().cloned().collect();
-        if let Some(given) = &given {
-            if given.len() != values.len() {
-                return Err(self.count_error(given.len()));
-            }
-            for (index, argument) in given.iter().enumerate() {
-                values[index] = self.check(index, argument.clone())?.or(values[index].take());
-            }
+        if let Some(given) = given.as_ref().filter(|given| given.len() != self.signature.parameters.len()) {
+            return Err(self.count_error(given.len()));
         }
-
+        let last = self.arguments.lock().clone();
         let mut arguments = SmallVec::<[(&Value, Option<Region>); 8]>::new();
-        for (index, value) in values.iter().enumerate() {
+        for (index, last) in last.iter().enumerate() {
             let refuse = |problem| argument_error(&self.signature, index, problem);
-            let value = value.as_ref().ok_or_else(|| refuse(ArgumentProblem::Unset))?;
+            let new = given.as_ref().map_or(Ok(None), |given| self.check(index, &given[index]))?;
+            let value = new.or(last.as_ref()).ok_or_else(|| refuse(ArgumentProblem::Unset))?;
             let region = match value {
                 Value::Buffer(region) | Value::Image(region, _) => {
                     Some(region.upgrade().ok_or_else(|| refuse(ArgumentProblem::Dropped))?)
@@ -124,8 +120,13 @@ impl Kernel {
         }
         let mut plan = queue.plan(&self.signature.name);
         self.entry(queue.position())?.launch(&mut plan, &Launch { gpu: queue.gpu(), grid, arguments: &arguments })?;
-        if given.is_some() {
-            self.arguments.lock().clone_from_slice(&values);
+        drop(arguments);
+        drop(last);
+        if let Some(mut given) = given {
+            let mut remembered = self.arguments.lock();
+            for (last, new) in Arc::make_mut(&mut remembered).iter_mut().zip(&mut given) {
+                *last = new.take_value().or_else(|| last.take());
+            }
         }
         Ok(plan)
     }

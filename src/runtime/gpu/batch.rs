@@ -119,7 +119,7 @@ impl Gpu {
         batch.open.operations += usize::from(command.work.steps.is_empty() || batch.open.is_empty());
         batch.open.contents.commands.push((first_serial, command));
         if batch.open.operations >= MAX_OPERATIONS {
-            self.delegate_submission(batch);
+            self.delegate_submission(batch, aftermath);
             self.throttle(aftermath);
         } else if alone || batch.open.is_full() || (batch.open.groups >= AMPLE_GROUPS && self.timeline.is_hungry()) {
             self.submit_and_unlock(batch);

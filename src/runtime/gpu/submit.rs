@@ -25,6 +25,7 @@ impl Gpu {
 
     /// Blocks until the batch with this serial number has retired.
     pub fn wait(&self, serial: u64) {
+        self.worker.stand_back();
         let mut batch = self.batch.lock();
         if serial > batch.sealed {
             self.seal(&mut batch);
@@ -49,13 +50,19 @@ impl Gpu {
         self.hand_over();
     }
 
-    /// Leaves the submission to the device's thread, unless that has fallen behind. wgpu does its checks and its
-    /// recording at the submission, and they are half of the cost of a tiny launch.
-    pub(super) fn delegate_submission(&self, mut batch: MutexGuard<'_, Batch>) {
-        let is_behind = !self.sealed.lock().is_empty();
+    /// Leaves the submission to the device's thread, unless that has fallen behind: wgpu does its checks and its
+    /// recording then, and they are half of the cost of a tiny launch. Meanwhile this thread retires its earlier
+    /// commands, whose memory and counts are in its own core's cache.
+    pub(super) fn delegate_submission(&self, mut batch: MutexGuard<'_, Batch>, aftermath: &mut Aftermath) {
+        let is_behind = self.has_sealed_batch();
         self.seal(&mut batch);
         drop(batch);
-        if is_behind { self.hand_over() } else { self.worker.hurry() }
+        if is_behind {
+            self.hand_over()
+        } else {
+            self.worker.hurry()
+        }
+        self.retire_finished(aftermath);
     }
 
     fn seal(&self, batch: &mut Batch) {
@@ -68,6 +75,10 @@ impl Gpu {
         let inline_buffer = inline_buffer.map(|storage| storage.raw().clone());
         let recording = std::mem::take(&mut batch.open);
         self.sealed.lock().push_back(Sealed { recording, serial: batch.sealed, inline_buffer });
+    }
+
+    pub(super) fn has_sealed_batch(&self) -> bool {
+        !self.sealed.lock().is_empty()
     }
 
     /// Returns once every batch that was sealed before the call is on the timeline.

@@ -25,6 +25,8 @@ pub(in crate::runtime) struct Worker {
     /// How long the process's exit waits for work in flight.
     exit_patience: Duration,
     asleep: AtomicBool,
+    /// Another thread has waited for the device since the last tick.
+    driven: AtomicBool,
     halting: AtomicBool,
     /// The device once the process has begun to exit, when it is too late to close it.
     halted: OnceLock<Arc<Gpu>>,
@@ -34,14 +36,19 @@ impl Worker {
     pub fn new(device: &Device) -> Self {
         // A GPU's driver ends a dead process's work, but a software device would run on into its own destructors.
         let exit_patience = Duration::from_secs(if device.is_software() { 600 } else { 10 });
-        let (thread, asleep, halting, halted) = Default::default();
-        Self { thread, exit_patience, asleep, halting, halted }
+        let (thread, asleep, driven, halting, halted) = Default::default();
+        Self { thread, exit_patience, asleep, driven, halting, halted }
     }
 
     pub fn wake(&self) {
         if self.asleep.load(SeqCst) {
             self.hurry();
         }
+    }
+
+    /// Skips the next tick, whose work the caller is doing.
+    pub fn stand_back(&self) {
+        self.driven.store(true, SeqCst);
     }
 
     /// Brings the next tick forward.
@@ -77,6 +84,18 @@ impl Worker {
     fn run(&self, mut gpu: Arc<Gpu>) {
         let (mut last_change, mut seen) = (Instant::now(), Seen::default());
         while !self.halting.load(SeqCst) {
+            gpu.spares.free_old();
+            // While the application's threads drive the device, a tick would only take their locks and cache lines.
+            let was_delegated = gpu.has_sealed_batch();
+            if was_delegated {
+                gpu.hand_over();
+            }
+            if self.driven.swap(false, SeqCst) || was_delegated {
+                (last_change, seen) = (Instant::now(), Seen::default());
+                self.asleep.store(false, SeqCst);
+                thread::park_timeout(if was_delegated { LONGEST_TICK / 2 } else { SHORTEST_TICK });
+                continue;
+            }
             let quiet = last_change.elapsed();
             // Set before the tick, so that an enqueue which the tick misses wakes the thread.
             self.asleep.store(quiet > SLEEP_AFTER && seen.idle, SeqCst);
@@ -122,8 +141,6 @@ impl Gpu {
     }
 
     fn tick(&self, before: Seen) -> Seen {
-        self.hand_over();
-        self.spares.free_old();
         let mut aftermath = Aftermath::default();
         self.retire_finished(&mut aftermath);
         aftermath.run();
