@@ -14,6 +14,7 @@ mod legalise;
 mod loops;
 mod memory;
 mod optimise;
+mod printf;
 mod provenance;
 mod report;
 mod rewrite;

@@ -8,16 +8,13 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Access, Action, Construct, ConstructKind, Definition, Effect, Facts, Function, Jump, Label, Op, Region, Root,
-    RootId, Statement, Symbol, Type, Unroll, Value, ValueData, Values, evaluate, float_bits,
+    Action, Construct, ConstructKind, Definition, Effect, Facts, Function, Jump, Label, Op, Region, Root, RootId,
+    Statement, Symbol, Type, Unroll, Value, ValueData, Values, evaluate, float_bits,
 };
 use crate::diagnostics::Span;
 
 /// The most operations that are computed needlessly in order to turn an `if` into selects.
 const MAX_SPECULATED: usize = 4;
-
-/// The longest copy or clearing, in accesses, that is not a loop.
-const MAX_STRAIGHT_ACCESSES: u32 = 64;
 
 /// A function under construction.
 pub(crate) struct Builder {
@@ -219,64 +216,6 @@ impl Builder {
         self.op(Op::Select, &[condition, if_true, if_false])
     }
 
-    /// An integer or a `Bool` as an integer of any width; `signed` is how to read it.
-    pub fn resize(&mut self, value: Value, ty: Type, signed: bool) -> Value {
-        match self.ty(value).bits() {
-            bits if bits == ty.bits() => value,
-            bits if bits > ty.bits() => self.op(Op::Truncate(ty), &[value]),
-            _ if signed => self.op(Op::SignExtend(ty), &[value]),
-            _ => self.op(Op::ZeroExtend(ty), &[value]),
-        }
-    }
-
-    /// C's conversion of a number of type `from` to `to`.
-    pub fn convert(&mut self, value: Value, from: crate::signature::Scalar, to: crate::signature::Scalar) -> Value {
-        let (ty, signed) = (Type::from(to), crate::types::is_signed);
-        let op = match (from.is_float(), to.is_float()) {
-            (false, false) => return self.resize(value, ty, signed(from)),
-            (true, true) => Op::FloatToFloat(ty),
-            (false, true) if signed(from) => Op::SignedToFloat(ty),
-            (false, true) => Op::UnsignedToFloat(ty),
-            (true, false) if signed(to) => Op::FloatToSigned(ty),
-            (true, false) => Op::FloatToUnsigned(ty),
-        };
-        self.op(op, &[value])
-    }
-
-    /// The bits of `lanes`, in memory order, as lanes of another type. The sizes must divide evenly.
-    pub fn reinterpret(&mut self, lanes: &[Value], ty: Type) -> Vec<Value> {
-        let from = self.ty(lanes[0]);
-        let (narrow, integer) = (Type::integer(from.bytes()), Type::integer(ty.bytes()));
-        let lanes: Vec<Value> = lanes.iter().map(|&lane| self.op(Op::Bitcast(narrow), &[lane])).collect();
-        let mut results = Vec::new();
-        for group in lanes.chunks((ty.bytes() / from.bytes()).max(1) as usize) {
-            let mut whole = self.resize(group[0], if from.bytes() < ty.bytes() { integer } else { narrow }, false);
-            for (position, &lane) in group.iter().enumerate().skip(1) {
-                let lane = self.resize(lane, integer, false);
-                let lane = self.op_with(Op::ShiftLeft, lane, position as u64 * u64::from(from.bits()));
-                whole = self.op(Op::Or, &[whole, lane]);
-            }
-            for position in 0..(from.bytes() / ty.bytes()).max(1) {
-                let part = self.op_with(Op::UnsignedShiftRight, whole, (position * ty.bits()).into());
-                let part = self.resize(part, integer, false);
-                results.push(self.op(Op::Bitcast(ty), &[part]));
-            }
-        }
-        results
-    }
-
-    /// `pointer` moved by `index` elements of `stride` bytes. The index is an `I32` or an `I64`, of either sign.
-    pub fn offset(&mut self, pointer: Value, index: Value, stride: u32) -> Value {
-        let index = self.resize(index, Type::I32, true);
-        self.op(Op::Offset(stride), &[pointer, index])
-    }
-
-    /// `pointer` moved by a constant.
-    pub fn offset_bytes(&mut self, pointer: Value, bytes: i32) -> Value {
-        let bytes = self.word(bytes as u32);
-        self.op(Op::Offset(1), &[pointer, bytes])
-    }
-
     /// Performs an effect that gives values of the types `results`.
     pub fn effect(&mut self, effect: Effect, operands: &[Value], results: &[Type]) -> Values {
         if let Effect::Call(symbol) = &effect
@@ -289,52 +228,6 @@ impl Builder {
         let action = Action { effect, operands: operands.into(), results: results.clone(), span: self.span };
         self.push(Statement::Action(action));
         results
-    }
-
-    /// Loads the value `bytes` after `pointer`; `access` describes `pointer` itself.
-    pub fn load(&mut self, ty: Type, pointer: Value, bytes: u32, access: Access) -> Value {
-        let pointer = self.offset_bytes(pointer, bytes as i32);
-        self.effect(Effect::Load(access.after(bytes)), &[pointer], &[ty])[0]
-    }
-
-    /// Stores a value `bytes` after `pointer`; `access` describes `pointer` itself.
-    pub fn store(&mut self, value: Value, pointer: Value, bytes: u32, access: Access) {
-        let pointer = self.offset_bytes(pointer, bytes as i32);
-        self.effect(Effect::Store(access.after(bytes)), &[pointer, value], &[]);
-    }
-
-    /// Copies `bytes` from `source`, or stores zeros if there is none. Both pointers are multiples of `align`. Copying
-    /// a struct's members one by one instead gives better code, since their types are kept.
-    pub fn copy(&mut self, target: Value, source: Option<Value>, bytes: u32, align: u32) {
-        let size = 1 << (align | bytes | 4).trailing_zeros();
-        let copy_one = |builder: &mut Self, index: Value, access: Access| {
-            let value = match source.map(|source| builder.offset(source, index, size)) {
-                Some(source) => builder.load(Type::integer(size), source, 0, access),
-                None => builder.constant(Type::integer(size), 0),
-            };
-            let target = builder.offset(target, index, size);
-            builder.store(value, target, 0, access);
-        };
-        if bytes / size <= MAX_STRAIGHT_ACCESSES {
-            for position in 0..bytes / size {
-                let index = self.word(position);
-                copy_one(self, index, Access::aligned(align).after(position * size));
-            }
-        } else {
-            let [first, end, step] = [0, bytes / size, 1].map(|bits| self.word(bits));
-            self.count(first, end, step, |builder, index| copy_one(builder, index, Access::aligned(size)));
-        }
-    }
-
-    /// Builds `for (index = first; index < end; index += step) body`, on unsigned integers.
-    pub fn count(&mut self, first: Value, end: Value, step: Value, body: impl FnOnce(&mut Self, Value)) {
-        let (label, index) = self.begin_loop(&[first], Unroll::Unstated);
-        let done = self.op(Op::UnsignedLessEqual, &[end, index[0]]);
-        self.break_if(done, label, &[]);
-        body(self, index[0]);
-        let next = self.op(Op::Add, &[index[0], step]);
-        self.continue_to(label, &[next]);
-        self.end();
     }
 
     /// Opens a block, whose only purpose is to be broken out of.

@@ -6,6 +6,7 @@
 //! Operations are pure and total, so they may be moved and shared freely; all else is an [`Effect`].
 
 mod builder;
+mod compose;
 mod evaluate;
 mod facts;
 mod op;

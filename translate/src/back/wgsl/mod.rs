@@ -3,6 +3,7 @@
 //! Every name is the source's with a number after it, such as `sum_2`. No word that WGSL or the prelude uses has that
 //! form, so any name in the source is safe.
 
+mod action;
 mod expression;
 mod shape;
 mod statement;

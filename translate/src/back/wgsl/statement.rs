@@ -7,20 +7,15 @@ use rustc_hash::FxHashMap;
 
 use super::expression::bare;
 use super::{Scope, shape};
-use crate::back::memory::{Array, Space};
+use crate::back::memory::Space;
 use crate::diagnostics::Diagnostic;
-use crate::ir::{
-    Action, ArrayId, Atomic, Construct, ConstructKind, Effect, Function, Jump, Region, Statement, Type, Value,
-};
-use crate::layout::Word;
+use crate::ir::{ArrayId, Construct, ConstructKind, Function, Jump, Region, Statement, Value};
 
 /// WGSL allows 127 nested braces, but lavapipe silently goes wrong at 80.
 const MAX_DEPTH: usize = 72;
 
 /// An operation that is used once is written where it is used, unless that makes a longer expression than this.
 const MAX_NESTED_TEXT: usize = 72;
-
-const LANES: [&str; 4] = ["x", "y", "z", "w"];
 
 /// A function's text.
 pub(super) struct Printed {
@@ -34,7 +29,7 @@ pub(super) struct Body<'a, 'm> {
     /// The expression for each value.
     pub(super) texts: Vec<String>,
     /// How often each operation and each result of an action is used. A use in another region counts twice.
-    uses: Vec<u32>,
+    pub(super) uses: Vec<u32>,
     /// For each result, the value that most jumps give it, if there is one, and its lead. A result may start as that.
     usual: FxHashMap<Value, (Value, u32)>,
     /// Whether each construct is a `loop` in WGSL.
@@ -42,7 +37,8 @@ pub(super) struct Body<'a, 'm> {
     open: Vec<Open<'a>>,
     lines: Vec<(usize, String)>,
     depth: usize,
-    variables: Vec<ArrayId>,
+    /// The arrays of this function that it uses.
+    pub(super) variables: Vec<ArrayId>,
     /// The type that the function returns, and what it does before it returns nothing.
     result: &'a str,
     epilogue: Option<&'a str>,
@@ -259,107 +255,17 @@ impl<'a, 'm> Body<'a, 'm> {
         flag.clone()
     }
 
-    fn action(&mut self, action: &Action) {
-        let operands: Vec<String> = action.operands.iter().map(|&operand| self.text(operand)).collect();
-        match &action.effect {
-            Effect::Barrier { global } => {
-                self.lines.extend(global.then(|| (self.depth, "storageBarrier();".into())));
-                self.line("workgroupBarrier();".into());
-            }
-            Effect::Subgroup(name) if action.results.is_empty() => self.line(format!("{name}();")),
-            Effect::Subgroup(name) => self.results(action, &format!("{name}({})", operands.join(", ")), &LANES),
-            Effect::Call(symbol) => {
-                let fields: Vec<String> = (0..action.results.len()).map(|position| format!("r{position}")).collect();
-                let call = format!("{}({})", self.scope.helper_names[symbol], operands.join(", "));
-                self.results(action, &call, &fields.iter().map(String::as_str).collect::<Vec<_>>());
-            }
-            &Effect::Read { array, .. } => {
-                let place = self.place(array, &operands[0]);
-                let read = if self.scope.arrays[array.0].atomic { format!("atomicLoad(&{place})") } else { place };
-                let read = self.out_of_lane(array, read);
-                self.results(action, &read, &LANES);
-            }
-            &Effect::Write(array) => self.write(array, &operands),
-            &Effect::Update(array, Atomic::Exchange) if self.uses[action.results[0].index()] == 0 => {
-                self.write(array, &operands);
-            }
-            &Effect::Update(array, atomic) => {
-                let (place, lanes) = (self.place(array, &operands[0]), self.lanes(array, &operands[1..]));
-                let call = format!("atomic{}(&{place}, {lanes})", atomic_name(atomic));
-                self.results(action, &call, &["old_value", "exchanged"]);
-                let old = action.results[0].index();
-                self.texts[old] = self.out_of_lane(array, self.texts[old].clone());
-            }
-            effect => unreachable!("{effect:?} is lowered before printing"),
-        }
-    }
-
-    /// Stores an element, given its index and its lanes.
-    fn write(&mut self, array: ArrayId, operands: &[String]) {
-        let (place, lanes) = (self.place(array, &operands[0]), self.lanes(array, &operands[1..]));
-        self.line(match self.scope.arrays[array.0] {
-            Array { atomic: true, .. } => format!("atomicStore(&{place}, {lanes});"),
-            Array { lanes: 1, .. } => format!("{place} = {lanes};"),
-            _ => format!("{place} = vec{}({lanes});", operands.len() - 1),
-        });
-    }
-
-    /// Names what an action gives. Several results are the `fields` of one value.
-    fn results(&mut self, action: &Action, text: &str, fields: &[&str]) {
-        let name = self.declare("let", action.results[0], text);
-        for (position, result) in action.results.iter().enumerate() {
-            self.texts[result.index()] =
-                if action.results.len() == 1 { name.clone() } else { format!("{name}.{}", fields[position]) };
-        }
-    }
-
-    fn place(&mut self, array: ArrayId, index: &str) -> String {
-        if matches!(self.scope.arrays[array.0].space, Space::Function(_)) && !self.variables.contains(&array) {
-            self.variables.push(array);
-        }
-        format!("{}[{}]", self.scope.array(array), bare(index))
-    }
-
-    /// Whether an array's lanes have a type that values do not.
-    fn converts(&self, array: ArrayId) -> bool {
-        let Array { lane, signed, atomic, .. } = self.scope.arrays[array.0];
-        lane == Type::I16 || (signed && atomic)
-    }
-
-    fn lanes(&mut self, array: ArrayId, values: &[String]) -> String {
-        let (lane, converts) = (self.scope.lane(array), self.converts(array));
-        match values {
-            // NVIDIA's driver narrows the arithmetic behind a `u16` to 16 bits, and then gets a swap of bytes wrong.
-            // It cannot narrow through a right shift by an unknown count.
-            _ if self.scope.arrays[array.0].lane == Type::I16 => {
-                let zero = self.scope.word(Word::Zero);
-                values.iter().map(|value| format!("{lane}(({}) >> {zero})", bare(value))).collect::<Vec<_>>().join(", ")
-            }
-            [value] if !converts => bare(value).to_owned(),
-            _ if !converts => values.join(", "),
-            _ => values.iter().map(|value| format!("{lane}({})", bare(value))).collect::<Vec<_>>().join(", "),
-        }
-    }
-
-    fn out_of_lane(&self, array: ArrayId, lane: String) -> String {
-        match self.scope.arrays[array.0].lane {
-            _ if !self.converts(array) => lane,
-            Type::I64 => format!("u64({lane})"),
-            _ => format!("u32({lane})"),
-        }
-    }
-
     fn name(&mut self, value: Value) -> String {
         self.scope.fresh(self.function.values[value.index()].name.as_deref().unwrap_or_default())
     }
 
-    fn declare(&mut self, keyword: &str, value: Value, text: &str) -> String {
+    pub(super) fn declare(&mut self, keyword: &str, value: Value, text: &str) -> String {
         let name = self.name(value);
         self.line(format!("{keyword} {name} = {};", bare(text)));
         name
     }
 
-    fn line(&mut self, text: String) {
+    pub(super) fn line(&mut self, text: String) {
         self.lines.push((self.depth, text));
     }
 
@@ -435,18 +341,4 @@ pub(super) fn print_function(
 fn inner_reach(region: &Region, position: usize, construct: &Construct, reach: usize, depth: usize) -> usize {
     let ends_region = position + 1 == region.statements.len() && region.exit.is_none();
     if ends_region && !construct.is_loop() { reach } else { depth }
-}
-
-fn atomic_name(atomic: Atomic) -> &'static str {
-    match atomic {
-        Atomic::Add => "Add",
-        Atomic::Sub => "Sub",
-        Atomic::And => "And",
-        Atomic::Or => "Or",
-        Atomic::Xor => "Xor",
-        Atomic::SignedMin | Atomic::UnsignedMin => "Min",
-        Atomic::SignedMax | Atomic::UnsignedMax => "Max",
-        Atomic::Exchange => "Exchange",
-        Atomic::CompareExchange => "CompareExchangeWeak",
-    }
 }
