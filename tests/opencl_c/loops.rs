@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use wgcl::{Error, Grid};
 
-use crate::{every_queue, kernel, queue};
+use crate::{every_queue, kernel, minimal_queue, queue};
 
 const STEPS: &str = "
     kernel void steps(global uint *out, uint outer, uint inner) {
@@ -97,6 +97,57 @@ fn batches_of_iterations_stop_where_the_loop_would() {
         };
         queue.launch(&count, 1, (&out, first, end, step, stop)).unwrap();
         assert_eq!(queue.read(&out).unwrap(), [sum(i64::from), sum(|x| (x as u32).into()), sum(i64::from)]);
+    }
+}
+
+#[test]
+fn loops_of_whole_batches_need_no_rest() {
+    let source = "
+        kernel void sums(global const uint *in, global uint2 *out, uint stop) {
+            uint sum = 0, i;
+            for (i = get_local_id(0); i < 256; i += 4) { if (in[i] == stop) break; sum = 3 * sum + in[i]; }
+            out[get_local_id(0)] = (uint2)(sum, i);
+        }";
+    let (queue, values) = (queue(), Vec::from_iter((0..256u32).map(|i| 7 * i)));
+    let (input, out) = (queue.upload(&values).unwrap(), queue.context().buffer::<[u32; 2]>(4).unwrap());
+    queue.launch(&kernel(&queue, source), Grid::new([4]).local([4]), (&input, &out, values[78])).unwrap();
+    let expected = [256, 257, 78, 259].map(|end| {
+        [(end % 4..end).step_by(4).fold(0u32, |sum, i| sum.wrapping_mul(3).wrapping_add(values[i])), end as u32]
+    });
+    assert_eq!(queue.read(&out).unwrap(), expected);
+}
+
+#[test]
+fn tiles_that_load_early_are_the_right_ones() {
+    let source = "
+        kernel void tiles(global const int *a, global const short *b, global int *out, int n, int stop) {
+            local int tile[8];
+            int id = get_local_id(0), sum = 0;
+            for (int start = 0, row = 1; start < n; start += 8, row *= 2) {
+                if (start + id < n) tile[id] = a[start + id]; else tile[id] = -1;
+                int extra = (id & 1 ? b[row + id] : b[id]) + (sum & 1 ? a[sum & 7] : b[start]);
+                barrier(CLK_LOCAL_MEM_FENCE);
+                sum = 3 * sum + tile[7 - id] + extra;
+                if (start == stop) break;
+                barrier(CLK_LOCAL_MEM_FENCE);
+            }
+            out[id] = sum;
+        }";
+    let (a, b) = (Vec::from_iter((0..40).map(|i| 11 * i + 5)), Vec::from_iter((0..40).map(|i| 7 - 3 * i as i16)));
+    for queue in [queue(), minimal_queue()] {
+        let (tiles, out) = (kernel(&queue, source), queue.context().buffer::<i32>(8).unwrap());
+        let inputs = (queue.upload(&a).unwrap(), queue.upload(&b).unwrap());
+        for (n, stop) in [(0, 99), (3, 99), (8, 99), (37, 99), (40, 16)] {
+            let grid = Grid::new([8]).local([8]);
+            queue.launch(&tiles, grid, (&inputs.0, &inputs.1, &out, n as i32, stop as i32)).unwrap();
+            let step = |id: usize, sum: i32, start: usize| {
+                let other = if start + 7 - id < n { a[start + 7 - id] } else { -1 };
+                let first = i32::from(b[id + id % 2 * (1 << (start / 8))]);
+                3 * sum + other + first + if sum & 1 == 1 { a[sum as usize & 7] } else { b[start].into() }
+            };
+            let expected = (0..8).map(|id| (0..n.min(stop + 1)).step_by(8).fold(0, |sum, start| step(id, sum, start)));
+            assert_eq!(queue.read(&out).unwrap(), Vec::from_iter(expected), "{n} elements");
+        }
     }
 }
 

@@ -128,13 +128,16 @@ pub fn compile(
 
 /// Joins objects into a program.
 pub fn link(objects: &[Object]) -> Result<Program, Diagnostics> {
-    let linked = isolated(|| Linked::new(objects.iter().map(|object| object.0.clone()).collect()))?;
+    let (doubtful, linked) = isolated(|| {
+        let linked = Linked::new(objects.iter().map(|object| object.0.clone()).collect())?;
+        Ok((linked.kernels_reaching(back::makes_pointers_from_bits), linked))
+    })?;
     let signatures: Vec<Signature> =
         objects.iter().flat_map(|object| &object.0.kernels).map(|kernel| kernel.signature.clone()).collect();
     let optimised = signatures.iter().map(|_| OnceLock::new()).collect();
     let program =
         Program(Arc::new(Kernels { linked, log: objects.iter().map(Object::log).collect(), signatures, optimised }));
-    for kernel in isolated(|| Ok(program.0.linked.kernels_reaching(back::makes_pointers_from_bits)))? {
+    for kernel in doubtful {
         program.optimised(kernel)?;
     }
     Ok(program)

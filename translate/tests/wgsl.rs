@@ -96,6 +96,28 @@ fn small_arrays_become_values() {
 }
 
 #[test]
+fn loads_from_buffers_that_nothing_writes_start_early() {
+    let guarded = "kernel void k(global int *in, global int *out, int n) { *out = n < 9 ? FROM[n] : 0; }";
+    assert_prints(&guarded.replace("FROM", "in"), &["in_0[select("], &["if "]);
+    assert_prints(&guarded.replace("FROM", "out"), &["if "], &[]);
+
+    let tiled = "kernel void k(global int *in, global int *out, int n) {
+        local int tile[64];
+        for (int i = 0; i < n; i += 64) {
+            tile[get_local_id(0)] = FROM[i + get_local_id(0)];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            atomic_add(out, tile[n]);
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+    }";
+    let loads_before_loop = |from: &str| {
+        let wgsl = translate(&tiled.replace("FROM", from), &Capabilities::desktop()).unwrap();
+        wgsl.split_once("loop {").unwrap().0.matches(&format!("{from}_0[")).count()
+    };
+    assert_eq!(["in", "out"].map(loads_before_loop), [1, 0]);
+}
+
+#[test]
 fn only_unproved_indices_are_clamped() {
     let source = "kernel void reduce(global float *data, int far) {
         local float tile[128];

@@ -1,7 +1,7 @@
-//! Runs short counted loops several iterations at a time, with the original loop for the rest.
+//! Runs short counted loops that read buffers several iterations at a time, with the original loop for the rest.
 //!
-//! That saves tests, and lets the loads of several iterations be under way at once. OpenCL compilers do it; shader
-//! compilers tend not to.
+//! That lets the loads of several iterations be under way at once. OpenCL compilers do it; shader compilers tend not to.
+//! Other loops would gain nothing, and take longer to compile.
 
 use rustc_hash::FxHashSet;
 
@@ -61,7 +61,11 @@ impl<'a> Counted<'a> {
                 Statement::Construct(inner) => !inner.is_loop(),
             };
         });
-        if !is_plain {
+        let mut reads_buffer = false;
+        body.walk_actions(|action| {
+            reads_buffer |= matches!(action.effect, Effect::Read { array, .. } if arrays[array.0].is_buffer());
+        });
+        if !(is_plain && reads_buffer) {
             return None;
         }
         let test = body.statements.iter().position(|statement| match statement {
@@ -107,6 +111,15 @@ impl<'a> Counted<'a> {
             Statement::Action(action) => action.results.first().is_some_and(|result| !self.varying.contains(result)),
             Statement::Construct(_) => false,
         }
+    }
+
+    /// Whether the iterations are known to come to a whole number of batches, given the counter's first value.
+    fn is_exact(&self, function: &Function, first: Value) -> bool {
+        let (Some(bound), Some(step @ 1..=MAX_STEP)) = (function.constant(self.bound), function.constant(self.step))
+        else {
+            return false;
+        };
+        function.facts(first).max < step && bound <= 1 << 30 && bound.is_multiple_of(step * self.iterations as u64)
     }
 
     /// The bound below which a counter has a whole batch ahead of it.
@@ -157,7 +170,7 @@ impl Pass for Batcher<'_> {
         let both = (exits > 1).then(|| rewriter.new.begin_block());
         both.inspect(|&block| rewriter.redirect(construct.label, block));
 
-        let initial = rewriter.get_all(initial);
+        let (is_exact, initial) = (counted.is_exact(rewriter.old, initial[counted.counter]), rewriter.get_all(initial));
         let (batches, first) = rewriter.new.begin_loop(&initial, Unroll::Batched);
         let order = if counted.signed { Op::SignedLessEqual } else { Op::UnsignedLessEqual };
         let done = rewriter.new.op(order, &[limit, first[counted.counter]]);
@@ -171,10 +184,18 @@ impl Pass for Batcher<'_> {
         rewriter.new.continue_to(batches, &next.unwrap_or_default());
         let reached = rewriter.new.end();
 
-        let (rest, values) = rewriter.new.begin_loop(&reached, Unroll::Unwanted);
-        rewriter.redirect(construct.label, both.unwrap_or(rest));
-        let next = iterate(rewriter, &values, true);
-        rewriter.new.continue_to(rest, &next.unwrap_or_default());
+        if let (true, Statement::Construct(exit)) = (is_exact, &statements[counted.test]) {
+            let rest = rewriter.new.begin_block();
+            rewriter.redirect(construct.label, both.unwrap_or(rest));
+            rewriter.set_all(parameters, &reached);
+            copy(rewriter, &|position, statement| position < counted.test && !counted.is_invariant(statement));
+            rewriter.region(&mut Verbatim, &exit.regions[0]);
+        } else {
+            let (rest, values) = rewriter.new.begin_loop(&reached, Unroll::Unwanted);
+            rewriter.redirect(construct.label, both.unwrap_or(rest));
+            let next = iterate(rewriter, &values, true);
+            rewriter.new.continue_to(rest, &next.unwrap_or_default());
+        }
         if both.is_some() {
             rewriter.new.end();
         }

@@ -14,7 +14,7 @@ use crate::ir::{Action, Construct, ConstructKind, Effect, Function, Op, Region, 
 const MAX_STEPS: u32 = 64;
 
 pub(super) fn clamp_indices(function: Function, arrays: &[Array]) -> Function {
-    if arrays.iter().all(|array| matches!(array.space, Space::Storage { .. })) {
+    if arrays.iter().all(Array::is_buffer) {
         return function;
     }
     rewrite(

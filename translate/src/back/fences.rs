@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::memory::{Array, REPORT, Space};
+use super::memory::{Array, REPORT};
 use super::rewrite::{Pass, Rewriter, rewrite};
 use super::specialise::word;
 use crate::ir::{
@@ -29,7 +29,7 @@ pub(super) fn order(function: Function, arrays: &[Array]) -> Function {
     } else if ordered.is_empty() {
         return function;
     }
-    let barriers_are_global = has_fence && ordered.iter().any(|id| matches!(arrays[id.0].space, Space::Storage { .. }));
+    let barriers_are_global = has_fence && ordered.iter().any(|id| arrays[id.0].is_buffer());
     let mut orderer =
         Orderer { arrays, ordered, barriers_are_global, chains: BTreeMap::new(), on_entry: FxHashMap::default() };
     rewrite(&function, &mut orderer)

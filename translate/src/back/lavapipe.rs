@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::optimise::{Trips, exit_tests};
+use super::optimise::{Trips, opening_test};
 use super::rewrite::{Pass, Rewriter, rewrite};
 use super::specialise::word;
 use crate::ir::{
@@ -20,24 +20,11 @@ use crate::layout::Word;
 pub(super) fn harden_loops(function: &Function) -> Function {
     let mut hardener = Hardener { lacking_exits: FxHashMap::default(), is_entering: false };
     function.body.walk_constructs(|construct| {
-        if construct.is_loop() && !tests_first(construct) {
+        if construct.is_loop() && opening_test(&construct.regions[0]).is_none() {
             hardener.lacking_exits.insert(construct.label, function.types(&construct.results));
         }
     });
     rewrite(function, &mut hardener)
-}
-
-fn tests_first(construct: &Construct) -> bool {
-    let body = &construct.regions[0];
-    match body.statements.iter().find(|statement| !matches!(statement, Statement::Let(_))) {
-        Some(Statement::Construct(first)) => {
-            let is_test =
-                |&(test, _): &(Value, bool)| matches!(first.kind, ConstructKind::If(condition) if condition == test);
-            first.regions.iter().all(|region| region.statements.is_empty())
-                && exit_tests(body).first().is_some_and(is_test)
-        }
-        _ => false,
-    }
 }
 
 struct Hardener {

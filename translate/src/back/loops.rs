@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::memory::{Array, Space};
+use super::memory::Array;
 use super::optimise::{Trips, exit_tests, next_values};
 use super::rewrite::{Pass, Rewriter, rewrite};
 use super::specialise::word;
@@ -70,9 +70,8 @@ pub(super) fn varying(function: &Function, construct: &Construct, arrays: &[Arra
                     varying.insert(*value);
                 }
             }
-            Statement::Action(Action { effect: Effect::Read { array, .. }, operands, .. })
-                if matches!(arrays[array.0].space, Space::Storage { writable: false, .. })
-                    && !varying.contains(&operands[0]) => {}
+            Statement::Action(read)
+                if Array::is_constant_read(arrays, read) && !varying.contains(&read.operands[0]) => {}
             Statement::Action(action) => varying.extend(&action.results),
             Statement::Construct(inner) => varying.extend(&inner.results),
         }

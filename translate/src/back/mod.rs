@@ -14,11 +14,13 @@ mod legalise;
 mod loops;
 mod memory;
 mod optimise;
+mod prefetch;
 mod printf;
 mod provenance;
 mod report;
 mod rewrite;
 mod specialise;
+mod speculate;
 mod sweep;
 mod wgsl;
 mod zeroing;
@@ -115,7 +117,9 @@ impl Kernel {
         let mut memory = Memory::new(self, variant);
         let mut lower = |function: &Function| -> Result<Function, Diagnostic> {
             let function = fences::order(memory.lower(function)?, &memory.arrays);
+            let function = speculate::speculate_loads(function, &memory.arrays);
             let function = zeroing::clear_local_memory(function, &memory.arrays, workgroup);
+            let function = prefetch::prefetch_tiles(function, &memory.arrays);
             let function = batch::batch(function, &memory.arrays);
             let function = loops::guard(function, &memory.arrays);
             let function = floats::protect(&function, &self.module, &self.capabilities);

@@ -347,15 +347,7 @@ impl Builder {
     }
 
     fn are_cheap(&self, regions: &[Region]) -> bool {
-        use Op::*;
-        let is_cheap = |statement: &Statement| match statement {
-            Statement::Let(value) => self.function.op(*value).is_some_and(|(op, operands)| {
-                let slow = matches!(op, SignedDiv | UnsignedDiv | SignedRem | UnsignedRem | FloatDiv | Sqrt);
-                let wide = operands.iter().any(|&operand| self.ty(operand) == Type::F64);
-                !(slow || wide || matches!(op, FusedMultiplyAdd | Native(_) | Prelude(..)))
-            }),
-            _ => false,
-        };
+        let is_cheap = |statement: &Statement| matches!(statement, Statement::Let(it) if self.function.is_cheap(*it));
         let mut statements = regions.iter().flat_map(|region| &region.statements);
         statements.by_ref().take(MAX_SPECULATED).all(is_cheap) && statements.next().is_none()
     }

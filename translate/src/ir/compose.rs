@@ -66,6 +66,12 @@ impl Builder {
         self.op(Op::Offset(1), &[pointer, bytes])
     }
 
+    /// `index` where `condition` is as `wanted`, and otherwise 0.
+    pub fn index_if(&mut self, condition: Value, wanted: bool, index: Value) -> Value {
+        let zero = self.word(0);
+        if wanted { self.select(condition, index, zero) } else { self.select(condition, zero, index) }
+    }
+
     /// Loads the value `bytes` after `pointer`; `access` describes `pointer` itself.
     pub fn load(&mut self, ty: Type, pointer: Value, bytes: u32, access: Access) -> Value {
         let pointer = self.offset_bytes(pointer, bytes as i32);

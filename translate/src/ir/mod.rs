@@ -257,6 +257,16 @@ impl Function {
         }
     }
 
+    /// Whether a value is an operation that costs less than a branch around it.
+    pub fn is_cheap(&self, value: Value) -> bool {
+        use Op::*;
+        self.op(value).is_some_and(|(op, operands)| {
+            let slow = matches!(op, SignedDiv | UnsignedDiv | SignedRem | UnsignedRem | FloatDiv | Sqrt);
+            let wide = operands.iter().any(|&operand| self.ty(operand) == Type::F64);
+            !(slow || wide || matches!(op, FusedMultiplyAdd | Native(_) | Prelude(..)))
+        })
+    }
+
     /// A pointer as another pointer and a constant number of bytes after it.
     pub fn split_offset(&self, pointer: Value) -> (Value, i32) {
         match self.op(pointer) {

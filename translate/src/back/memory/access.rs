@@ -1,9 +1,9 @@
 //! Loads, stores, atomics and `printf`, as reads and writes of array elements.
 
+use super::Array;
 use super::arrays::{REPORT, View, piece_bytes};
 use super::bytes::{Bytes, replace_bits};
 use super::pointers::{Lowering, Pointer};
-use super::{Array, Space};
 use crate::back::provenance::Object;
 use crate::back::report::{self, Print};
 use crate::back::rewrite::Rewriter;
@@ -18,7 +18,7 @@ impl Lowering<'_, '_> {
             Effect::Print(_) => &action.operands[..],
             Effect::Barrier { global } => {
                 self.elements.clear();
-                let is_shared = |array: &Array| array.reloaded && matches!(array.space, Space::Storage { .. });
+                let is_shared = |array: &Array| array.reloaded && array.is_buffer();
                 let global = *global && self.memory.arrays.iter().any(is_shared);
                 rewriter.new.effect(Effect::Barrier { global }, &[], &[]);
                 return;
@@ -149,7 +149,7 @@ impl Lowering<'_, '_> {
     }
 
     fn store_bytes(&self, builder: &mut Builder, array: ArrayId, pointer: Pointer, values: &[Value], access: Access) {
-        let is_plain_buffer = matches!(self.memory.arrays[array.0].space, Space::Storage { .. }) && !access.volatile;
+        let is_plain_buffer = self.memory.arrays[array.0].is_buffer() && !access.volatile;
         let subgroups =
             self.memory.kernel.capabilities.subgroup_sizes.as_ref().filter(|_| is_plain_buffer && access.align < 4);
         let mut bytes = recut(builder, values, Type::I8);

@@ -54,6 +54,16 @@ impl Array {
         self.lane.bytes() * self.lanes
     }
 
+    pub fn is_buffer(&self) -> bool {
+        matches!(self.space, Space::Storage { .. })
+    }
+
+    /// Whether an action reads a buffer that nothing writes, and so gives the same whenever it runs.
+    pub fn is_constant_read(arrays: &[Self], action: &Action) -> bool {
+        let Effect::Read { array, .. } = action.effect else { return false };
+        matches!(arrays[array.0].space, Space::Storage { writable: false, .. })
+    }
+
     fn words(name: &str, space: Space, atomic: bool) -> Self {
         Self { name: name.into(), space, lane: Type::I32, lanes: 1, atomic, signed: false, reloaded: false }
     }

@@ -6,7 +6,7 @@ mod trips;
 mod unroll;
 
 pub(super) use self::inline::Inliner;
-pub(super) use self::trips::{Trips, exit_tests, next_values};
+pub(super) use self::trips::{Trips, exit_tests, next_values, opening_test};
 use crate::ir::{Function, Module};
 
 /// Each round peels one level of nested loops, or of pointers to variables. What is left after these still works.

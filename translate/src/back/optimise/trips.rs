@@ -104,6 +104,17 @@ pub(in crate::back) fn exit_tests(body: &Region) -> Vec<(Value, bool)> {
     tests
 }
 
+/// The first of the [`exit_tests`], if the loop does nothing but compute before it, and its arms do nothing at all.
+pub(in crate::back) fn opening_test(body: &Region) -> Option<(Value, bool)> {
+    let Statement::Construct(first) = body.statements.iter().find(|it| !matches!(it, Statement::Let(_)))? else {
+        return None;
+    };
+    let ConstructKind::If(condition) = first.kind else { return None };
+    let leaves = |region: &Region| region.exit.as_ref().is_some_and(|jump| jump.target != first.label && !jump.repeats);
+    let is_bare = first.regions.iter().all(|region| region.statements.is_empty());
+    first.regions.iter().position(leaves).filter(|_| is_bare).map(|position| (condition, position == 0))
+}
+
 /// One iteration, as far as it is known.
 struct Run<'a> {
     function: &'a Function,
