@@ -1,5 +1,7 @@
 //! The built-in functions of OpenCL C and the emulated types, against references on the CPU.
 
+#![cfg(feature = "opencl-c")]
+
 mod conversions;
 mod emulation;
 mod groups;

@@ -303,7 +303,8 @@ impl<'a> Files<'a> for SourceMap {
     }
 
     fn line_number(&'a self, file: usize, line_index: usize) -> Result<usize, files::Error> {
-        Ok(self.files[file].presumed(line_index).1)
+        // GCC's preprocessor writes `# 0`, and the renderer panics on that number.
+        Ok(self.files[file].presumed(line_index).1.max(1))
     }
 
     fn line_range(&'a self, file: usize, line_index: usize) -> Result<Range<usize>, files::Error> {

@@ -70,6 +70,7 @@ fn a_very_long_line_is_not_quoted() {
 #[test]
 fn a_line_directive_changes_the_line_reported() {
     assert!(log(&format!("#line 70\n{}", kernel("y;"))).contains("test.cl:71:1"));
+    assert!(log("# 0\n#error at zero").contains("#error at zero"));
 }
 
 #[test]
