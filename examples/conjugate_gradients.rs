@@ -24,7 +24,7 @@ fn main() -> wgcl::Result<()> {
 
     let a = queue.upload(&Vec::from_iter((0..N * N).map(|at| entry(at / N, at % N))))?;
     let a = Matrix::row_major(&a, N, N)?.lower().symmetric()?;
-    let b = Vec::from_iter((0..N).map(|_| fastrand::f32()));
+    let b = Vec::from_iter((0..N).map(|row| (row as f32).sin()));
     // The solution, the residual, the direction, and A times the direction.
     let (x, r, p, q) = (context.buffer::<f32>(N)?, queue.upload(&b)?, queue.upload(&b)?, context.buffer::<f32>(N)?);
     let scalar = || context.buffer::<f32>(1);

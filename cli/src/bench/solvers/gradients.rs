@@ -1,29 +1,44 @@
 //! Conjugate gradients from x = 0 until the residual has fallen to `TOLERANCE` of the right-hand side.
 //!
-//! wgcl's Rust interface keeps every scalar on the device, and looks at the residual only now and then. clBLAS and
-//! CLBlast take alpha by value, so there each step reads two scalars back.
+//! Every side runs the same calls, and there are two ways to make them: see [`Scalars`].
 
 use anyhow::{Result, bail};
-use wgcl::blas::{self, Matrix};
-use wgcl::{Buffer, Queue};
 
 use super::{entry, read_floats, upload_matrix};
 use crate::bench::blas::element::{Element, Number};
 use crate::bench::blas::problem::Problem;
 use crate::bench::blas::routine::{Routine, Slot};
 use crate::bench::blas::{Library, Place};
-use crate::bench::driver::{Call, Memory};
+use crate::bench::driver::{Call, Driver, Launch, Memory, Value};
 use crate::bench::method::{Errors, Trial};
 
 const TOLERANCE: f32 = 1e-5;
 const MOST_STEPS: usize = 400;
+/// Even, since two buffers take turns to hold the squared residual.
 const STEPS_BETWEEN_LOOKS: usize = 8;
 
-const DIVIDE: &str =
-    "kernel void divide(global const float *top, global const float *bottom, global float *quotients) {
-    quotients[0] = *top / *bottom;
-    quotients[1] = -quotients[0];
+const UPDATES: &str = "
+kernel void advance(global const float *rr, global const float *pq, global const float *p, global const float *q,
+                    global float *x, global float *r) {
+    size_t i = get_global_id(0);
+    float alpha = *rr / *pq;
+    x[i] += alpha * p[i];
+    r[i] -= alpha * q[i];
+}
+
+kernel void turn(global const float *next_rr, global const float *rr, global const float *r, global float *p) {
+    size_t i = get_global_id(0);
+    p[i] = r[i] + *next_rr / *rr * p[i];
 }";
+
+/// Where the dot products go.
+#[derive(Clone, Copy)]
+pub enum Scalars {
+    /// They stay on the device, where two small kernels use them. The host looks at the residual now and then.
+    OnDevice,
+    /// Each is read back, since clBLAS and CLBlast take alpha by value: two waits in every step.
+    OnHost,
+}
 
 pub struct Gradients<M: Memory> {
     memory: M,
@@ -33,101 +48,115 @@ pub struct Gradients<M: Memory> {
 }
 
 /// The system on a device, with the residual `r`, the direction `p` and its image `q`.
-struct System<B> {
-    a: B,
-    x: B,
-    r: B,
-    p: B,
-    q: B,
+struct System<L: Library> {
+    library: L,
+    n: usize,
+    /// The squared residual to get below.
+    goal: f32,
+    a: Buffer<L>,
+    x: Buffer<L>,
+    r: Buffer<L>,
+    p: Buffer<L>,
+    q: Buffer<L>,
 }
 
-impl<M: Memory + Clone + 'static> Gradients<M> {
-    /// `solver` makes the call that iterates, given the system and the squared residual to get below.
-    fn new(memory: M, n: usize, solver: impl FnOnce(System<M::Buffer>, f32) -> Result<Call>) -> Result<Self> {
-        let mut random = fastrand::Rng::with_seed(1);
+type Buffer<L> = <<L as Library>::Memory as Memory>::Buffer;
+
+impl<M: Driver> Gradients<M> {
+    pub fn new(library: impl Library<Memory = M> + 'static, n: usize, scalars: Scalars) -> Result<Self> {
+        let (memory, mut random) = (library.memory().clone(), fastrand::Rng::with_seed(1));
         let b: Vec<f32> = (0..n).map(|_| random.f32() - 0.5).collect();
         let goal = b.iter().map(|value| (value * TOLERANCE).powi(2)).sum();
-        let (zeros, right_side) = (memory.upload(&vec![0; 4 * n])?, memory.upload(bytemuck::cast_slice(&b))?);
         let vector = || memory.upload(&vec![0; 4 * n]);
-        let system = System { a: upload_matrix(&memory, n)?, x: vector()?, r: vector()?, p: vector()?, q: vector()? };
-        let starts = [(zeros, &system.x), (right_side.clone(), &system.r), (right_side, &system.p)];
-        let (starts, x, device) = (starts.map(|(from, to)| (from, to.clone())), system.x.clone(), memory.clone());
-        let mut iterate = solver(system, goal)?;
+        let (zeros, right_side) = (vector()?, memory.upload(bytemuck::cast_slice(&b))?);
+        let (a, x, r, p, q) = (upload_matrix(&memory, n)?, vector()?, vector()?, vector()?, vector()?);
+        let starts = [(zeros, x.clone()), (right_side.clone(), r.clone()), (right_side, p.clone())];
+        let system = System { library, n, goal, a, x: x.clone(), r, p, q };
+        let mut iterate = match scalars {
+            Scalars::OnDevice => system.with_device_scalars()?,
+            Scalars::OnHost => system.with_host_scalars()?,
+        };
+        let device = memory.clone();
         let solve = move || {
             starts.iter().try_for_each(|(from, to)| device.copy(from, 0, to, 0, 4 * n))?;
             iterate()
         };
         Ok(Self { memory, b, x, solve: Box::new(solve) })
     }
-
-    pub fn with_host_scalars(library: impl Library<Memory = M> + 'static, n: usize) -> Result<Self> {
-        Self::new(library.memory().clone(), n, |System { a, x, r, p, q }, goal| {
-            let result = library.memory().allocate(16)?;
-            let [gemv, dot, axpy, scal] = ["gemv", "dot", "axpy", "scal"].map(Routine::named);
-            Ok(Box::new(move || {
-                let call = |routine, alpha: f32, x: &M::Buffer, y: &M::Buffer| {
-                    let (alpha, beta) = (f64::from(alpha).into(), Number::ZERO);
-                    let place = |slot| {
-                        let buffer = match slot {
-                            Slot::A => &a,
-                            Slot::X => x,
-                            Slot::Y => y,
-                            _ => &result,
-                        };
-                        Place { buffer: buffer.clone(), offset: 0, step: if slot == Slot::A { n } else { 1 } }
-                    };
-                    library.bind(&Problem { alpha, beta, ..Problem::new(routine, Element::S, [n; 3]) }, &place)?()
-                };
-                let dot =
-                    |x, y| call(dot, 1.0, x, y).and_then(|()| Ok(read_floats(library.memory(), &result, 0, 1)?[0]));
-                let mut rr = dot(&r, &r)?;
-                for _ in 0..MOST_STEPS {
-                    call(gemv, 1.0, &p, &q)?;
-                    let alpha = rr / dot(&p, &q)?;
-                    call(axpy, alpha, &p, &x)?;
-                    call(axpy, -alpha, &q, &r)?;
-                    let before = std::mem::replace(&mut rr, dot(&r, &r)?);
-                    if rr < goal {
-                        return Ok(());
-                    }
-                    call(scal, rr / before, &p, &p)?;
-                    call(axpy, 1.0, &r, &p)?;
-                }
-                bail!("it does not converge")
-            }))
-        })
-    }
 }
 
-impl Gradients<Queue> {
-    pub fn with_device_scalars(queue: Queue, n: usize) -> Result<Self> {
-        Self::new(queue.clone(), n, |System { a, x, r, p, q }, goal| {
-            let [a, x, r, p, q]: [Buffer<f32>; 5] = [a.cast()?, x.cast()?, r.cast()?, p.cast()?, q.cast()?];
-            let context = queue.context();
-            let divide = context.build(DIVIDE)?.kernel("divide")?;
-            let [mut rr, mut next_rr, pq] = [context.buffer::<f32>(1)?, context.buffer(1)?, context.buffer(1)?];
-            let quotients = context.buffer::<f32>(2)?;
-            let (quotient, negated) = (quotients.slice(..1)?, quotients.slice(1..)?);
-            Ok(Box::new(move || {
-                let a = Matrix::column_major(&a, n, n)?;
-                blas::dot(&queue, &r, &r, &rr)?;
-                for step in 1..=MOST_STEPS {
-                    blas::gemv(&queue, 1.0, a, &p, 0.0, &q)?;
-                    blas::dot(&queue, &p, &q, &pq)?;
-                    queue.launch(&divide, 1, (&rr, &pq, &quotients))?;
-                    blas::axpy(&queue, &quotient, &p, &x)?;
-                    blas::axpy(&queue, &negated, &q, &r)?;
-                    blas::dot(&queue, &r, &r, &next_rr)?;
-                    if step % STEPS_BETWEEN_LOOKS == 0 && queue.read(&next_rr)?[0] < goal {
-                        return Ok(());
-                    }
-                    queue.launch(&divide, 1, (&next_rr, &rr, &quotients))?;
-                    blas::axpby(&queue, 1.0, &r, &quotient, &p)?;
-                    std::mem::swap(&mut rr, &mut next_rr);
+impl<L: Library<Memory: Driver> + 'static> System<L> {
+    /// A call of a routine on the matrix, x, y and the result: on as many of them as it takes.
+    fn bind(&self, routine: &str, alpha: f32, [x, y, result]: [&Buffer<L>; 3]) -> Result<Call> {
+        let place = |slot| {
+            let (buffer, step) = match slot {
+                Slot::A => (&self.a, self.n),
+                Slot::X => (x, 1),
+                Slot::Y => (y, 1),
+                _ => (result, 1),
+            };
+            Place { buffer: buffer.clone(), offset: 0, step }
+        };
+        let problem = Problem::new(Routine::named(routine), Element::S, [self.n; 3]);
+        self.library.bind(&Problem { alpha: f64::from(alpha).into(), beta: Number::ZERO, ..problem }, &place)
+    }
+
+    fn read(&self, scalar: &Buffer<L>) -> Result<f32> {
+        Ok(read_floats(self.library.memory(), scalar, 0, 1)?[0])
+    }
+
+    fn with_device_scalars(self) -> Result<Call> {
+        let (driver, Self { x, r, p, q, .. }) = (self.library.memory(), &self);
+        let (program, pq, even, odd) =
+            (driver.build(UPDATES)?, driver.allocate(4)?, driver.allocate(4)?, driver.allocate(4)?);
+        let launch = |kernel, buffers: &[&Buffer<L>]| {
+            let arguments = buffers.iter().map(|&buffer| Value::Buffer(buffer.clone())).collect();
+            driver.launch(&program, Launch { kernel, global: vec![self.n], local: Vec::new(), arguments })
+        };
+        let mut start = self.bind("dot", 1.0, [r, r, &even])?;
+        let mut two_steps = Vec::new();
+        for (rr, next_rr) in [(&even, &odd), (&odd, &even)] {
+            two_steps.extend([
+                self.bind("gemv", 1.0, [p, q, q])?,
+                self.bind("dot", 1.0, [p, q, &pq])?,
+                launch("advance", &[rr, &pq, p, q, x, r])?,
+                self.bind("dot", 1.0, [r, r, next_rr])?,
+                launch("turn", &[next_rr, rr, r, p])?,
+            ]);
+        }
+        Ok(Box::new(move || {
+            start()?;
+            for _ in 0..MOST_STEPS / STEPS_BETWEEN_LOOKS {
+                (0..STEPS_BETWEEN_LOOKS / 2).try_for_each(|_| two_steps.iter_mut().try_for_each(|call| call()))?;
+                if self.read(&even)? < self.goal {
+                    return Ok(());
                 }
-                bail!("it does not converge")
-            }))
-        })
+            }
+            bail!("it does not converge")
+        }))
+    }
+
+    fn with_host_scalars(self) -> Result<Call> {
+        let result = self.library.memory().allocate(4)?;
+        Ok(Box::new(move || {
+            let Self { x, r, p, q, .. } = &self;
+            let call = |routine, alpha, x, y| self.bind(routine, alpha, [x, y, &result])?();
+            let dot = |x, y| call("dot", 1.0, x, y).and_then(|()| self.read(&result));
+            let mut rr = dot(r, r)?;
+            for _ in 0..MOST_STEPS {
+                call("gemv", 1.0, p, q)?;
+                let alpha = rr / dot(p, q)?;
+                call("axpy", alpha, p, x)?;
+                call("axpy", -alpha, q, r)?;
+                let before = std::mem::replace(&mut rr, dot(r, r)?);
+                if rr < self.goal {
+                    return Ok(());
+                }
+                call("scal", rr / before, p, p)?;
+                call("axpy", 1.0, r, p)?;
+            }
+            bail!("it does not converge")
+        }))
     }
 }
 

@@ -6,7 +6,7 @@ mod gradients;
 use anyhow::Result;
 
 use self::cholesky::Cholesky;
-use self::gradients::Gradients;
+use self::gradients::{Gradients, Scalars};
 use super::case::{Case, Group, Scale, Size, Work, Workload};
 use super::driver::Memory;
 use super::method::Trial;
@@ -14,7 +14,7 @@ use super::rig::{Rig, Side, Unsupported};
 
 #[derive(Clone, Copy)]
 enum Solver {
-    Gradients(usize),
+    Gradients(usize, Scalars),
     Cholesky(usize),
 }
 
@@ -28,9 +28,11 @@ pub fn cases(scale: Scale) -> Vec<Case> {
         footprint: 8 * n * n,
         workload: Box::new(solver(n)),
     };
+    let gradients = |name, solver| case(name, scale.pick(4096, 512), Work::Unstated, solver);
     let n = scale.pick(8192, 512);
     vec![
-        case("conjugate-gradients", scale.pick(4096, 512), Work::Unstated, Solver::Gradients),
+        gradients("conjugate-gradients", |n| Solver::Gradients(n, Scalars::OnDevice)),
+        Case { headline: false, ..gradients("gradients-with-reads", |n| Solver::Gradients(n, Scalars::OnHost)) },
         case("cholesky", n, Work::Flops((n as f64).powi(3) / 3.0), Solver::Cholesky),
     ]
 }
@@ -40,8 +42,8 @@ impl Workload for Solver {
         let library = || if side == Side::C { rig.clblas() } else { rig.clblast(side) };
         Ok(match (*self, side) {
             (_, Side::Cuda) => return Err(Unsupported.into()),
-            (Self::Gradients(n), Side::Rust) => Box::new(Gradients::with_device_scalars(rig.rust()?, n)?),
-            (Self::Gradients(n), _) => Box::new(Gradients::with_host_scalars(library()?, n)?),
+            (Self::Gradients(n, scalars), Side::Rust) => Box::new(Gradients::new(rig.rust()?, n, scalars)?),
+            (Self::Gradients(n, scalars), _) => Box::new(Gradients::new(library()?, n, scalars)?),
             (Self::Cholesky(n), Side::Rust) => Box::new(Cholesky::new(rig.rust()?, n)?),
             (Self::Cholesky(n), _) => Box::new(Cholesky::new(library()?, n)?),
         })
