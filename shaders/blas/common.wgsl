@@ -34,6 +34,9 @@ fn combine(alpha: Value, a: Value, beta: Value, b: Value) -> Value {
     return choose(mul_add(alpha, a, second), second, is_zero(alpha));
 }
 
+// Beyond every diagonal of a window, but near enough that an index can be added to it.
+const FAR: i32 = 0x3fffffff;
+
 // The bits of an operand's flags.
 const CONJUGATED = 1u;
 const CONJUGATED_MIRROR = 2u;

@@ -3,6 +3,9 @@
    a_index(entry, i, j) -> u32     where element (i, j) of a batch entry is, or would be
    a_load(index) -> Value          a stored element, conjugated if the view is; a_store(index, value) if written
    a_load_pack(index)              the elements of the 16 bytes from an aligned index; a_store_pack likewise
+   a_fetch(entry, top, rows, j, is_inside)   the bits of the pack that starts in row `top`, which may be negative,
+                                   if it holds an element of rows 0..rows; a_unpack(bits) gives its elements
+   a_diagonals() -> vec2<i32>      the first and the last stored diagonal, j - i, but no further out than FAR
    a_holds(i, j) -> bool           whether (i, j) is among the stored diagonals
    a_meets(i0, i1, j0, j1)         whether it holds any element of rows i0..=i1 and columns j0..=j1
    a_is_plain(i0, i1, j0, j1)      whether a_load alone gives every element of them
@@ -37,7 +40,17 @@ fn {{ a }}_store(index: u32, seen: Value) {
 {% if form.packs %}
 
 fn {{ a }}_load_pack(index: u32) -> array<Value, {{ type.lanes }}> {
-    let bits = {{ a }}_packs[index / {{ type.lanes }}u];
+    return {{ a }}_unpack({{ a }}_packs[index / {{ type.lanes }}u]);
+}
+
+fn {{ a }}_fetch(entry: u32, top: u32, rows: u32, j: u32, is_inside: bool) -> vec4<u32> {
+    let first = max(i32(top), 0);
+    let last = min(i32(top) + {{ type.lanes }}, i32(rows)) - 1;
+    let is_wanted = is_inside & (first <= last) & {{ a }}_meets(u32(first), u32(last), j, j);
+    return {{ a }}_packs[select(0u, {{ a }}_index(entry, top, j) / {{ type.lanes }}u, is_wanted)];
+}
+
+fn {{ a }}_unpack(bits: vec4<u32>) -> array<Value, {{ type.lanes }}> {
     return array({% for lane in range(type.lanes) %}{{ a }}_seen({{ type.lane("bits", lane) }}), {% endfor %});
 }
 {% if form.written %}
@@ -52,6 +65,10 @@ fn {{ a }}_store_pack(index: u32, seen: array<Value, {{ type.lanes }}>) {
 {% if form.structured %}
 fn {{ a }}_meets(i0: u32, i1: u32, j0: u32, j1: u32) -> bool {
     return (i32(j1 - i0) >= i32(args.{{ a }}_first_diagonal)) & (i32(j0 - i1) <= i32(args.{{ a }}_last_diagonal));
+}
+
+fn {{ a }}_diagonals() -> vec2<i32> {
+    return clamp(vec2(i32(args.{{ a }}_first_diagonal), i32(args.{{ a }}_last_diagonal)), vec2(-FAR), vec2(FAR));
 }
 
 fn {{ a }}_holds(i: u32, j: u32) -> bool { return {{ a }}_meets(i, i, j, j); }
@@ -74,6 +91,7 @@ fn {{ a }}_own(entry: u32, i: u32, j: u32) -> Value {
 }
 {% else %}
 fn {{ a }}_meets(i0: u32, i1: u32, j0: u32, j1: u32) -> bool { return true; }
+fn {{ a }}_diagonals() -> vec2<i32> { return vec2(-FAR, FAR); }
 fn {{ a }}_holds(i: u32, j: u32) -> bool { return true; }
 fn {{ a }}_is_plain(i0: u32, i1: u32, j0: u32, j1: u32) -> bool { return true; }
 fn {{ a }}_meant(stored: Value, i: u32, j: u32) -> Value { return stored; }

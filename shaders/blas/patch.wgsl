@@ -1,12 +1,15 @@
 {# An invocation's patch of a matrix: a few rows by a few columns, held in named variables so that it stays in
-   registers. All of its loads are issued before any is used, which is what keeps memory busy. #}
+   registers. All of its loads are issued before any is used, which is what keeps memory busy.
+
+   A patch is `plain` if every element is inside the matrix, stored and off the main diagonal. #}
 
 {# Deals out the indices from `first` among `lanes` invocations, `run` in a row to each, until each has `count`.
-   Defines this `lane`'s as `i0`, `i1`, ..., and `i0_inside`, ...: whether each is below `end`. #}
+   Defines this `lane`'s as `i0`, `i1`, ..., and `i0_inside`, ...: whether each is below `i_end`. #}
 {% macro spread(i, count, run, first, lane, lanes, end) %}
+    let {{ i }}_end = {{ end }};
 {% for n in range(count) %}
     let {{ i }}{{ n }} = {{ first }} + ({{ lane }} + {{ n // run }}u * {{ lanes }}) * {{ run }}u + {{ n % run }}u;
-    let {{ i }}{{ n }}_inside = {{ i }}{{ n }} < {{ end }};
+    let {{ i }}{{ n }}_inside = {{ i }}{{ n }} < {{ i }}_end;
 {% endfor %}
 {% endmacro %}
 
@@ -28,9 +31,21 @@
 {% endfor %}
 {% endmacro %}
 
-{# Defines the mask, and `a_R_C`: the element where the mask is set. With packs, each LANES rows must be one pack.
-   `plain` promises that every element is inside, stored and off the main diagonal. #}
-{% macro load_patch(a, form, lanes, i, rows, j, columns, plain=false) %}
+{# With packs, issues the loads of a patch, as `a_bits_R_C`. Each `lanes` rows must be one pack. #}
+{% macro fetch_patch(a, form, lanes, i, rows, j, columns, plain=false) %}
+{% for c in range(columns) if form.packs %}
+{% for r in range(0, rows, lanes) %}
+{% if plain %}
+    let {{ a }}_bits_{{ r }}_{{ c }} = {{ a }}_packs[{{ a }}_index(entry, {{ i ~ r }}, {{ j ~ c }}) / LANES];
+{% else %}
+    let {{ a }}_bits_{{ r }}_{{ c }} = {{ a }}_fetch(entry, {{ i ~ r }}, {{ i }}_end, {{ j ~ c }}, {{ j ~ c }}_inside);
+{% endif %}
+{% endfor %}
+{% endfor %}
+{% endmacro %}
+
+{# Defines the mask, and `a_R_C`: the element where the mask is set. Packs must have been fetched. #}
+{% macro read_patch(a, form, lanes, i, rows, j, columns, plain=false) %}
 {{ mask(a, i, rows, j, columns, plain) }}
 {% for c in range(columns) %}
 {% for r in range(rows) %}
@@ -40,12 +55,33 @@
 {% else %}
 {% set stored = a ~ "_pack_" ~ top ~ "_" ~ c ~ "[" ~ (r - top) ~ "]" %}
 {% if r == top %}
-    let {{ a }}_pack_{{ r }}_{{ c }} = {{ a }}_load_pack(select(0u, {{ index }}, {{ joined(a, "|", r, lanes, c) }}));
+    let {{ a }}_pack_{{ r }}_{{ c }} = {{ a }}_unpack({{ a }}_bits_{{ r }}_{{ c }});
 {% endif %}
 {% endif %}
     let {{ a }}_{{ r }}_{{ c }} = {{ stored if plain else a ~ "_meant(" ~ stored ~ ", " ~ i ~ r ~ ", " ~ j ~ c ~ ")" }};
 {% endfor %}
 {% endfor %}
+{% endmacro %}
+
+{# Whether a patch whose indices ascend is plain. #}
+{% macro is_plain(a, i, rows, j, columns) -%}
+    {% set bottom, right = i ~ (rows - 1), j ~ (columns - 1) -%}
+    {{ i }}0_inside & {{ bottom }}_inside & {{ j }}0_inside & {{ right }}_inside
+        & {{ a }}_is_plain({{ i }}0, {{ bottom }}, {{ j }}0, {{ right }})
+{%- endmacro %}
+
+{# Masks are most of the instructions, and nearly all patches of a large matrix need none. With `shortcut`, the
+   caller's block is written twice: for when `condition` says that the patch is plain, and for when it is not. #}
+{% macro plain_or_masked(shortcut, condition) %}
+{% if shortcut %}
+    if {{ condition }} {
+{{ caller(true) }}
+    } else {
+{{ caller(false) }}
+    }
+{% else %}
+{{ caller(false) }}
+{% endif %}
 {% endmacro %}
 
 {# Stores `new_a_R_C` where the mask is set. With packs, the rows must be one pack. #}

@@ -12,7 +12,7 @@ impl fmt::Display for Shape {
     }
 }
 
-/// A view that its buffer cannot hold, or operands that do not suit a routine.
+/// A view that its buffer cannot hold, operands that do not suit a routine, or a fault in a tuning file or a shader.
 ///
 /// `routine` is the name of the function that was called, and `operand` that of its parameter.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -10,6 +10,9 @@ pub(super) const MOST_STEPS: usize = 4096;
 /// Below this many bytes, a call costs more than its memory traffic, and the kernel with fewer bindings wins.
 const PACKS_FROM_BYTES: u64 = 16 << 10;
 
+/// The same on a CPU, where each load takes nanoseconds.
+const CPU_PACKS_FROM_BYTES: u64 = 2 << 10;
+
 /// What the cores need to know about a device.
 #[derive(Clone, Copy)]
 pub(super) struct Machine<'a> {
@@ -29,7 +32,7 @@ impl<'a> Machine<'a> {
     pub fn of(plan: &Plan<'a>) -> Self {
         // A device that imitates a platform takes the paths of that platform's GPUs.
         let is_cpu = plan.device().is_software() && plan.device().profile().is_none();
-        let (threads, busy_threads) = if is_cpu { (8, 1 << 9) } else { (Self::THREADS, 1 << 18) };
+        let (threads, busy_threads) = if is_cpu { (8, 1 << 7) } else { (Self::THREADS, 1 << 18) };
         Self { capabilities: plan.capabilities(), is_cpu, threads, busy_threads }
     }
 
@@ -40,7 +43,9 @@ impl<'a> Machine<'a> {
 
     /// Whether to move `bytes` of this type in packs, given that they are aligned for it.
     pub fn prefers_packs(self, element: ElementType, bytes: u64) -> bool {
-        bytes >= PACKS_FROM_BYTES && element.lanes() > 1 && !self.emulates(element)
+        bytes >= if self.is_cpu { CPU_PACKS_FROM_BYTES } else { PACKS_FROM_BYTES }
+            && element.lanes() > 1
+            && !self.emulates(element)
     }
 
     /// The elements of one operand for an invocation to load at a time: one pack, or about as much.

@@ -145,6 +145,11 @@ impl<'a, T: Element> Matrix<'a, T> {
         self.view.columns.len
     }
 
+    /// The numbers of rows and of columns.
+    pub fn shape(&self) -> [usize; 2] {
+        [self.rows(), self.columns()]
+    }
+
     /// The number of matrices in the batch: 1 unless it is [`batched`](Self::batched).
     pub fn batch_len(&self) -> usize {
         self.view.batch.len

@@ -50,7 +50,7 @@ pub use element::{Element, ElementType, Real};
 pub use error::{BlasError, Shape};
 pub use host::{read_matrix, write_matrix};
 pub use level1::{
-    Extreme, asum, axpby, axpy, copy, dot, find, geam, iamax, iamin, nrm2, rot, rotg, rotm, rotmg, scal, swap,
+    Extreme, asum, axpby, axpy, copy, dot, find_extreme, geam, iamax, iamin, nrm2, rot, rotg, rotm, rotmg, scal, swap,
 };
 pub use level2::{gemv, ger, her, her2, syr, syr2, trmv, trsv};
 pub use level3::{ProductInto, Side, gemm, gemmt, hemm, her2k, herk, symm, syr2k, syrk, trmm, trsm};

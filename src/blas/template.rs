@@ -1,5 +1,7 @@
 //! Turns the templates in `shaders/blas` into WGSL. A template sees its key's fields, and `device`.
 
+use std::fmt::Debug;
+use std::hash::Hash;
 use std::sync::LazyLock;
 
 use minijinja::syntax::SyntaxConfig;
@@ -9,6 +11,7 @@ use serde::Serialize;
 
 use super::BlasError;
 use crate::Result;
+use crate::runtime::Shader;
 use crate::translate::{Capabilities, prelude};
 
 macro_rules! templates {
@@ -60,6 +63,18 @@ static ENVIRONMENT: LazyLock<Result<Environment<'static>, minijinja::Error>> = L
     environment.set_loader(|name| Ok(TEMPLATES.iter().find(|(known, _)| *known == name).map(|(_, text)| *text)));
     Ok(environment)
 });
+
+/// A shader's key that is all that its template needs to see.
+pub(crate) trait Template: Serialize + Clone + Debug + Eq + Hash + Send + Sync + 'static {
+    /// The template, within `shaders/blas`.
+    const PATH: &str;
+}
+
+impl<T: Template> Shader for T {
+    fn source(&self, capabilities: &Capabilities) -> Result<String> {
+        render(T::PATH, self, capabilities)
+    }
+}
 
 /// The WGSL of the template `name` for a key that has at least the field `element`.
 pub(crate) fn render(name: &'static str, key: &impl Serialize, capabilities: &Capabilities) -> Result<String> {

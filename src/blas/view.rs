@@ -114,6 +114,11 @@ impl<'a> View<'a> {
         self.structure == Structure::GENERAL
     }
 
+    /// How many diagonals a square triangle stores beside the main one.
+    pub fn half_bandwidth(&self) -> usize {
+        self.structure.first.unsigned_abs().max(self.structure.last.unsigned_abs()).min(self.rows.len as u64) as usize
+    }
+
     /// Whether both were made from one buffer handle, and mean the same matrices.
     pub fn is_same(&self, other: &Self) -> bool {
         let meaning = |view: &Self| (view.origin, view.rows, view.columns, view.batch, view.structure, view.conjugated);
@@ -262,28 +267,31 @@ impl<'a> View<'a> {
 
     /// How many elements into a pack each column starts, if columns are contiguous and all start equally far in.
     pub fn skew(&self) -> Option<u32> {
-        let lanes = i64::from(self.element.lanes());
-        let keeps_skew = |axis: Axis| axis.len <= 1 || axis.stride % lanes == 0;
+        self.skew_within(self.element.lanes() as usize).map(|skew| skew as u32)
+    }
+
+    /// As [`skew`](Self::skew), where memory is divided into lines of `line` elements, a power of two.
+    fn skew_within(&self, line: usize) -> Option<usize> {
+        let keeps_skew = |axis: Axis| axis.len <= 1 || axis.stride % line as i64 == 0;
         let is_regular =
             self.rows.stride == 1 && !self.is_packed() && keeps_skew(self.columns) && keeps_skew(self.batch);
         let place = (self.region.offset() / u64::from(self.element.bytes())) as i64 + self.origin;
-        is_regular.then_some(place.rem_euclid(lanes) as u32)
+        is_regular.then_some(place.rem_euclid(line as i64) as usize)
     }
 
-    /// If columns are contiguous, how many columns on there is another that starts equally far into a pack.
-    pub fn skew_period(&self) -> Option<usize> {
-        let lanes = self.element.lanes() as usize;
+    /// How many elements into such a line a contiguous column may start.
+    pub fn most_skew(&self, line: usize) -> usize {
+        self.skew_within(line).unwrap_or(line - 1)
+    }
+
+    /// If columns are contiguous, how many columns on there is another that starts equally far into such a line.
+    pub fn skew_period(&self, line: usize) -> Option<usize> {
         let period = match self.columns {
-            Axis { bend: 1 | -1, .. } => 2 * lanes,
+            Axis { bend: 1 | -1, .. } if line > 1 => 2 * line,
             Axis { len: 0 | 1, .. } => 1,
-            Axis { stride, .. } => (lanes >> stride.trailing_zeros().min(lanes.ilog2())).max(1),
+            Axis { stride, .. } => line >> stride.trailing_zeros().min(line.ilog2()),
         };
         (self.rows.stride == 1 && self.rows.bend == 0).then_some(period)
-    }
-
-    /// How many elements into a pack a contiguous column may start.
-    pub fn most_skew(&self) -> usize {
-        self.skew().unwrap_or(self.element.lanes() - 1) as usize
     }
 
     /// Whether each column of each batch entry is contiguous and starts a pack.
@@ -294,6 +302,14 @@ impl<'a> View<'a> {
     /// The same stored elements, with zeros in place of their mirror images.
     pub fn unmirrored(self) -> Self {
         Self { structure: Structure { mirror: Mirror::None, ..self.structure }, ..self }
+    }
+
+    /// The mirror images alone, with zeros in place of the stored elements. The view is square, on the diagonal.
+    pub fn implied(self) -> Self {
+        let reflection = self.reflect().unmirrored();
+        let Structure { first, last, .. } = reflection.structure;
+        let (first, last) = if first < 0 { (first, -1) } else { (1, last) };
+        Self { structure: Structure { first, last, ..Structure::GENERAL }, ..reflection }
     }
 
     pub fn is_mirrored(&self) -> bool {

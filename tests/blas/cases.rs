@@ -1,6 +1,6 @@
 //! Kinds of fault that other GPU libraries have had, and the edges of BLAS's semantics, for levels 1 and 2.
 
-use wgcl::blas::{self, Element, Matrix, Order, Vector};
+use wgcl::blas::{self, Element, Extreme, Matrix, Order, Vector};
 use wgcl::{Complex, Context, Profile, Queue, Result, f16};
 
 use crate::harness::{narrowed, number, queue, seeded};
@@ -36,6 +36,18 @@ fn iamax_treats_nan_as_the_reference_does() -> Result<()> {
 }
 
 #[test]
+fn a_search_in_which_nothing_stands_out_finds_the_first_element() -> Result<()> {
+    let (queue, index) = (queue(), queue().context().buffer(1)?);
+    let mut long = vec![1.0f32; 50_000];
+    (long[0], long[40_000]) = (f32::NAN, 0.0);
+    for (x, wanted) in [(vec![f32::INFINITY, f32::NAN, f32::INFINITY], 1), (long, 1), (Vec::new(), 0)] {
+        blas::find_extreme(&queue, Extreme::Smallest, 1, &queue.upload(&x)?, &index)?;
+        assert_eq!(queue.read(&index)?, [wanted]);
+    }
+    Ok(())
+}
+
+#[test]
 fn nrm2_neither_overflows_nor_underflows() -> Result<()> {
     let queue = queue();
     for scale in [1e-36f32, 1e-25, 1e25, 6e37] {
@@ -59,6 +71,17 @@ fn one_buffer_is_read_and_written() -> Result<()> {
     assert_eq!(queue.read(&x)?, [1.0, 2.0, 4.0, 6.0]);
     blas::axpy(&queue, 2.0, &x, &x)?;
     assert_eq!(queue.read(&x)?, [3.0, 6.0, 12.0, 18.0]);
+    Ok(())
+}
+
+/// Longer than the memory through which a software device exchanges them.
+#[test]
+fn long_vectors_are_swapped_to_their_ends() -> Result<()> {
+    let (queue, rising) = (queue(), Vec::from_iter((0..140_001).map(|i| i as f32)));
+    let falling = Vec::from_iter(rising.iter().map(|value| -value));
+    let (x, y) = (queue.upload(&rising)?, queue.upload(&falling)?);
+    blas::swap(&queue, &x, &y)?;
+    assert!(queue.read(&x)? == falling && queue.read(&y)? == rising);
     Ok(())
 }
 

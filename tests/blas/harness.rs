@@ -37,20 +37,26 @@ pub fn narrowed(profile: Profile) -> Queue {
     CONTEXTS[Profile::ALL.iter().position(|&other| other == profile).unwrap()].queue()
 }
 
+/// A new queue on a device that shapes its work as a GPU does, which a software device does only under a profile.
+pub fn gpu_like() -> Queue {
+    if queue().device().is_software() { narrowed(Profile::Metal) } else { queue() }
+}
+
+/// A new context on a wgpu device of the test's own, whose bindings hold at most `binding_bytes`.
+pub fn own_device(binding_bytes: u64) -> (Context, wgpu::Device) {
+    let options =
+        wgpu::RequestAdapterOptions { power_preference: wgpu::PowerPreference::HighPerformance, ..Default::default() };
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+    let adapter = pollster::block_on(instance.request_adapter(&options)).unwrap();
+    let mut descriptor = Device::wgpu_descriptor(&adapter);
+    descriptor.required_limits.max_storage_buffer_binding_size = binding_bytes;
+    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+    (Context::from_wgpu(&adapter, &device, &queue).unwrap(), device)
+}
+
 /// A new queue on a device whose bindings hold only 64 KiB, so that modest operands are worked through in windows.
 pub fn small_windows() -> Queue {
-    static CONTEXT: LazyLock<Context> = LazyLock::new(|| {
-        let options = wgpu::RequestAdapterOptions {
-            power_preference: wgpu::PowerPreference::HighPerformance,
-            ..Default::default()
-        };
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
-        let adapter = pollster::block_on(instance.request_adapter(&options)).unwrap();
-        let mut descriptor = Device::wgpu_descriptor(&adapter);
-        descriptor.required_limits.max_storage_buffer_binding_size = 64 << 10;
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
-        Context::from_wgpu(&adapter, &device, &queue).unwrap()
-    });
+    static CONTEXT: LazyLock<Context> = LazyLock::new(|| own_device(64 << 10).0);
     CONTEXT.queue()
 }
 

@@ -11,13 +11,17 @@ use crate::reference::{Dense, Number};
 /// Lengths on both sides of a pack, a group and the switch to two dispatches, then random ones.
 fn lengths(rng: &mut Rng) -> Vec<usize> {
     let random = (0..4 * effort()).map(|_| size(rng, 3000 * effort()));
-    [0, 1, 7, 1025, 8195, 25_001].into_iter().chain(random).collect()
+    [0, 1, 7, 1025, 8195, 8200, 25_001].into_iter().chain(random).collect()
 }
 
 /// Two vectors. Long ones are often laid out alike, which is when they are moved in packs.
 fn pair(rng: &mut Rng, len: usize) -> [Spec; 2] {
     let x = Spec::vector(rng, len).entries(if len < 2000 && rng.u8(..3) == 0 { 3 } else { 1 });
-    if len % 8 == 3 { [x.storage(Storage::Strided(1)); 2] } else { [x, Spec::vector(rng, len).entries(x.entries)] }
+    match len % 8 {
+        0 => [Spec { offset: 8, ..x.storage(Storage::Strided(1)) }; 2],
+        3 => [x.storage(Storage::Strided(1)); 2],
+        _ => [x, Spec::vector(rng, len).entries(x.entries)],
+    }
 }
 
 fn vectors<T: Element>(queue: &Queue) {

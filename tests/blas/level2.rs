@@ -4,7 +4,9 @@ use fastrand::Rng;
 use wgcl::blas::{self, Element, Order, Triangle};
 use wgcl::{Complex, Profile, Queue, f16};
 
-use crate::harness::{Factor, effort, factor, narrowed, number, queue, seeded, size, small_windows, triangle};
+use crate::harness::{
+    Factor, effort, factor, gpu_like, narrowed, number, queue, seeded, size, small_windows, triangle,
+};
 use crate::operand::{Kind, Operand, Spec, Storage, error_bound};
 
 /// Each storage of one triangle in turn.
@@ -67,13 +69,25 @@ fn symmetric<T: Element>(queue: &Queue) {
     }
 }
 
-/// A matrix large enough for the core that reads each element once.
+/// A matrix large enough for the core that reads each element once. Odd rounds have columns that are not aligned.
 fn large_symmetric<T: Element>(queue: &Queue, round: usize) {
     let rng = &mut seeded::<T>(&format!("large {round}"));
-    let (n, half) = (if T::TYPE.bytes() == 16 || round == 1 { 768 } else { 1536 } + rng.usize(..70), triangle(rng));
-    let storage = [Storage::Full, Storage::Packed, Storage::Band([300, 300])][round % 3];
+    let (n, half) = (if round < 6 { 768 } else { 1536 } + rng.usize(..70), triangle(rng));
+    let width = rng.usize(256..300);
+    let storage = [Storage::Full, Storage::Packed, Storage::Band([width, width])][round % 3];
     let spec = Spec::matrix(rng, n, n).kind(Kind::Hermitian(half)).storage(storage);
-    check_shape::<T>(queue, rng, if round.is_multiple_of(2) { Spec { offset: 8, alignment: 8, ..spec } } else { spec });
+    let (offset, alignment) = [(8, 8), (3, 1)][round % 2];
+    check_shape::<T>(queue, rng, Spec { offset, alignment, ..spec });
+}
+
+/// A triangle or a band too large for a GPU's cache, whose columns are not aligned.
+fn large_triangular<T: Element>(queue: &Queue, round: usize) {
+    let rng = &mut seeded::<T>(&format!("skewed {round}"));
+    let (n, half) = (((17 << 20) / size_of::<T>()).isqrt() + rng.usize(..70), triangle(rng));
+    let storage = [Storage::Packed, Storage::Full, Storage::Band([n - 30; 2])][round % 3];
+    let spec = Spec::matrix(rng, n, n).kind(Kind::Triangular(half)).storage(storage);
+    let order = [Order::ColumnMajor, Order::RowMajor][round % 2];
+    check_shape::<T>(queue, rng, Spec { order, alignment: 1, ..spec });
 }
 
 /// A long band in windows, whose blocks cross the diagonal at every angle.
@@ -154,6 +168,17 @@ fn updates<T: Element>(queue: &Queue) {
     }
 }
 
+/// Large enough for a GPU's groups to keep to whole lines of its cache, and from effort 3 to take steps.
+fn large_update<T: Element>(queue: &Queue, round: usize) {
+    let rng = &mut seeded::<T>(&format!("large update {round}"));
+    let (n, alpha) = (if round < 3 { 1024 } else { 2600 } + rng.usize(..70), number::<T>(rng));
+    let (kind, storage) = (Kind::Triangular(triangle(rng)), [Storage::Packed, Storage::Full][round % 2]);
+    let specs = [Spec::vector(rng, n), Spec::matrix(rng, n, n).kind(kind).storage(storage)];
+    let [x, a] = specs.map(|spec| Operand::<T>::random(queue, rng, spec));
+    blas::syr(queue, T::narrow(alpha), x.vector(), a.matrix()).unwrap();
+    a.check(queue, 3, "syr", |e| x.dense(e).scaled(alpha).times(&x.dense(e).transpose()).plus(&a.dense(e)));
+}
+
 fn everything<T: Element>(queue: &Queue) {
     general::<T>(queue);
     symmetric::<T>(queue);
@@ -173,11 +198,20 @@ fn symmetric_products_in_every_type() {
 
 #[test]
 fn large_symmetric_products() {
-    large_symmetric::<f32>(&queue(), 0);
-    large_symmetric::<Complex<f32>>(&queue(), 1);
-    large_symmetric::<Complex<f64>>(&queue(), 2);
-    for round in 3..3 * effort().min(3) {
-        for_each_type!(large_symmetric(&queue(), round));
+    large_symmetric::<f32>(&gpu_like(), 0);
+    large_symmetric::<Complex<f32>>(&gpu_like(), 1);
+    large_symmetric::<f32>(&gpu_like(), 5);
+    large_symmetric::<f16>(&gpu_like(), 7);
+    for round in 0..6 * (effort().min(3) - 1) {
+        for_each_type!(large_symmetric(&gpu_like(), round));
+    }
+}
+
+#[test]
+fn large_products_whose_columns_are_not_aligned() {
+    large_triangular::<Complex<f32>>(&gpu_like(), 0);
+    for round in 0..3 * (effort().min(3) - 1) {
+        for_each_type!(large_triangular(&gpu_like(), round));
     }
 }
 
@@ -189,6 +223,14 @@ fn triangular_products_and_solves_in_every_type() {
 #[test]
 fn updates_in_every_type() {
     for_each_type!(updates(&queue()));
+}
+
+#[test]
+fn large_updates() {
+    large_update::<f32>(&gpu_like(), 0);
+    for round in 0..2 * (effort().min(3) - 1) {
+        for_each_type!(large_update(&gpu_like(), round));
+    }
 }
 
 #[test]

@@ -11,6 +11,8 @@ mod level1;
 mod level2;
 mod level3;
 mod level3_cases;
+#[cfg(target_os = "linux")]
+mod memory;
 mod refusals;
 mod rotations;
 mod split;

@@ -56,7 +56,7 @@ pub fn asum<T: Element>(queue: &Queue, n: usize, result: Operand<T::Real>, x: Ve
 }
 
 pub fn amax<T: Element>(queue: &Queue, n: usize, result: Operand<u32>, x: VectorOperand<T>) -> Result<Event> {
-    Ok(blas::find(queue, Extreme::Largest, 1, x.forwards(n)?, &result.elements(1)?)?)
+    Ok(blas::find_extreme(queue, Extreme::Largest, 1, x.forwards(n)?, &result.elements(1)?)?)
 }
 
 pub fn rotg<T: Element>(

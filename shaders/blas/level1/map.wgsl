@@ -1,14 +1,19 @@
 {# The element-by-element core. An invocation loads its elements of x and y, applies the operation and stores them.
 
    Neighbouring invocations store to neighbouring rows. An input that runs the other way is read along its own grain
-   into a square tile of workgroup memory, and crosses over there. #}
+   into a square tile of workgroup memory, and crosses over there.
+
+   With `is_even`, the operands are one column, of which each invocation has a whole share or none. The loads then
+   start sooner, which a call of a few microseconds feels. #}
 {% include "common.wgsl" %}
 {% from "operand.wgsl" import operand, scalar %}
-{% from "patch.wgsl" import load_patch, mask, spread, store_patch %}
+{% from "patch.wgsl" import fetch_patch, mask, read_patch, spread, store_patch %}
 {% set forms = {"x": x, "y": y, "z": z} %}
-{% set inputs = {"Copy": ["x"], "Scale": ["y"]}[operation] | default(["x", "y"]) %}
+{% set ignores_y = operation == "Copy" or operation == "Combine" and not beta %}
+{% set inputs = ["y"] if operation == "Scale" else ["x"] if ignores_y else ["x", "y"] %}
 {% set outputs = ["z"] if z else ["x", "y"] if x and x.written else ["y"] %}
 {% set rows, columns = (1, count) if tile else (count, 1) %}
+{% set run = count if y.packs else 1 %}
 {% set staged = inputs | reject("in", outputs) | list if tile else [] %}
 {% for name in ["x", "y", "z"] if forms[name] %}
 {{ operand(name, forms[name], device) }}
@@ -21,6 +26,8 @@
 fn new_y(x: Value) -> Value { return x; }
 {% elif operation == "Scale" %}
 fn new_y(y: Value) -> Value { return weigh(get_alpha(), y); }
+{% elif ignores_y %}
+fn new_y(x: Value) -> Value { return combine(get_alpha(), x, zero(), zero()); }
 {% elif operation == "Combine" %}
 fn new_{{ outputs[0] }}(x: Value, y: Value) -> Value { return combine(get_alpha(), x, get_beta(), y); }
 {% elif operation == "Swap" %}
@@ -40,7 +47,7 @@ var<workgroup> {{ name }}_tile: array<array<Value, {{ tile + 1 }}>, {{ tile }}>;
 @compute @workgroup_size({{ threads }})
 fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let group = group_id(id);
-    let entry = group.z;
+    let entry = {{ "0u" if is_even else "group.z" }};
 {% if h %}
     // The flag says which entries of the matrix are stored: all if negative, none if -2, else one of its diagonals.
     let flag = h_at(0u, 0u, 0u);
@@ -75,11 +82,15 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
 {% endfor %}
 {% endfor %}
     workgroupBarrier();
+{% elif is_even %}
+    {{ spread("i", count, count, "0u", "group.x * " ~ threads ~ "u + thread", "0u", "args.rows") }}
+    let j0 = 0u;
+    if !i0_inside { return; }
 {% else %}
     let lanes = 1u << args.lane_bits;
     let top = group.x * lanes * {{ count }}u - args.skew;
     let left = group.y * ({{ threads }}u >> args.lane_bits);
-    {{ spread("i", count, count if y.packs else 1, "top", "(thread & (lanes - 1u))", "lanes", "args.rows") }}
+    {{ spread("i", count, run, "top", "(thread & (lanes - 1u))", "lanes", "args.rows") }}
     {{ spread("j", 1, 1, "left", "(thread >> args.lane_bits)", "0u", "args.columns") }}
 {% endif %}
 
@@ -93,12 +104,13 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     let {{ name }}_{{ r }}_0 = {{ name }}_at(entry, min(i{{ r }}, args.rows - 1u), min(j0, args.columns - 1u));
 {% endfor %}
 {% else %}
-    {{ load_patch(name, forms[name], count, "i", rows, "j", columns) }}
+    {{ fetch_patch(name, forms[name], run, "i", rows, "j", columns, is_even) }}
+    {{ read_patch(name, forms[name], run, "i", rows, "j", columns, is_even) }}
 {% endif %}
 {% endfor %}
 
 {% for name in outputs %}
-    {{ "" if name in inputs else mask(name, "i", rows, "j", columns) }}
+    {{ "" if name in inputs else mask(name, "i", rows, "j", columns, is_even) }}
 {% for c in range(columns) %}
 {% for r in range(rows) %}
 {% set at = r ~ "_" ~ c %}

@@ -2,7 +2,7 @@
    and writes either its own partial result or the final one. The order of every sum is fixed by the sizes. #}
 {% include "common.wgsl" %}
 {% from "operand.wgsl" import addressing, operand %}
-{% from "patch.wgsl" import load_patch, spread %}
+{% from "patch.wgsl" import fetch_patch, is_plain, plain_or_masked, read_patch, spread %}
 {{ operand("x", x, device) if x else "" }}
 {{ operand("y", y, device) if y else "" }}
 {% set is_search = operation in ["Largest", "Smallest"] %}
@@ -20,6 +20,8 @@ struct Slot {
     @size({{ slot_bytes }}) partial: Partial,
 }
 
+{# Each operation has `nothing`, `merge`, and `absorb`, which takes in one element. `neutral` is one with no effect. #}
+{% set neutral = "from_real(infinity())" if operation == "Smallest" else "zero()" %}
 {% if operation in ["Dot", "SumOfMagnitudes"] %}
 fn nothing() -> Partial { return Partial(zero(), 0u); }
 fn merge(a: Partial, b: Partial) -> Partial { return Partial(add(a.value, b.value), 0u); }
@@ -43,11 +45,17 @@ fn merge(a: Partial, b: Partial) -> Partial {
     return Partial(from_real(real_add(rescaled(a, exponent), rescaled(b, exponent))), exponent);
 }
 
-fn absorb(total: Partial, i: u32, x: Value) -> Partial {
-    let largest = max(real_exponent(real_part(x)), real_exponent(imaginary_part(x)));
+fn exponent_of(x: Value) -> u32 { return max(real_exponent(real_part(x)), real_exponent(imaginary_part(x))); }
+
+// Makes room for elements with exponents up to `largest`, which `absorb` counts on.
+fn widened(total: Partial, largest: u32) -> Partial {
     let exponent = clamp(largest, total.tag, 2u * REAL_BIAS - 1u);
-    let scaled = scale(real_power_of_two(2u * REAL_BIAS - exponent), x);
-    return Partial(from_real(add_square(scaled, rescaled(total, exponent))), exponent);
+    return Partial(from_real(rescaled(total, exponent)), exponent);
+}
+
+fn absorb(total: Partial, i: u32, x: Value) -> Partial {
+    let scaled = scale(real_power_of_two(2u * REAL_BIAS - total.tag), x);
+    return Partial(from_real(add_square(scaled, real_part(total.value))), total.tag);
 }
 
 fn finish(total: Partial) -> Value {
@@ -55,9 +63,9 @@ fn finish(total: Partial) -> Value {
 }
 {% else %}
 {% set best, worst = ("infinity()", "real_zero()") if operation == "Largest" else ("real_zero()", "infinity()") %}
-const NOWHERE = 0xffffffffu;
 fn infinity() -> Real { return real_power_of_two(2u * REAL_BIAS + 1u); }
-fn nothing() -> Partial { return Partial(from_real({{ worst }}), NOWHERE); }
+// If no element beats this, the first is the answer.
+fn nothing() -> Partial { return Partial(from_real({{ worst }}), 0u); }
 
 fn beats(a: Partial, b: Partial) -> bool {
     return real_less({{ "real_part(b.value), real_part(a.value)" if operation == "Largest"
@@ -68,10 +76,10 @@ fn merge(a: Partial, b: Partial) -> Partial {
     return pick(a, b, beats(b, a) | (!beats(a, b) & (b.tag < a.tag)));
 }
 
-// As in the reference BLAS, a NaN is never better than what came before, and nothing is better than a leading NaN.
+// An invocation meets its elements in order, so a tie goes to the one it has. A NaN beats nothing.
 fn absorb(total: Partial, i: u32, x: Value) -> Partial {
-    let for_nan = pick(nothing(), Partial(from_real({{ best }}), 0u), i == 0u);
-    return merge(total, pick(Partial(from_real(magnitude(x)), i), for_nan, real_is_nan(magnitude(x))));
+    let candidate = Partial(from_real(magnitude(x)), i);
+    return pick(total, candidate, beats(candidate, total) & !real_is_nan(magnitude(x)));
 }
 {% endif %}
 
@@ -88,18 +96,39 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     let entry = group.z;
     var total = nothing();
 {% if x %}
+{% set patch, inputs = ["i", count * depth, "j", 1], ["x", "y"] if y else ["x"] %}
     let end = min((group.x + 1u) * args.stretch, args.len + args.skew);
     for (var start = group.x * args.stretch; start < end; start += THREADS * {{ count * depth }}u) {
         let j0 = 0u;
         let j0_inside = true;
         {{ spread("i", count * depth, count if x.packs else 1, "start - args.skew", "thread", "THREADS", "args.len") }}
-        {{ load_patch("x", x, count, "i", count * depth, "j", 1) }}
-        {{ load_patch("y", y, count, "i", count * depth, "j", 1) if y else "" }}
-{% for r in range(count * depth) %}
-        let with{{ r }} = absorb(total, args.first + i{{ r }}, x_{{ r }}_0{{ ", y_" ~ r ~ "_0" if y else "" }});
-        total = pick(total, with{{ r }}, i{{ r }}_inside);
+{% for name in inputs %}
+        {{ fetch_patch(name, x, count, *patch) }}
 {% endfor %}
+{% call(plain) plain_or_masked(x.packs and threads > 8, is_plain("x", *patch)) %}
+{% for name in inputs %}
+        {{ read_patch(name, x, count, *patch, plain=plain) }}
+{% for r in range(count * depth) %}
+        let {{ name }}{{ r }} = choose({{ neutral }}, {{ name }}_{{ r }}_0, {{ name }}_holds_{{ r }}_0);
+{% endfor %}
+{% endfor %}
+{% if operation == "Norm" %}
+        var largest = 0u;
+{% for r in range(count * depth) %}
+        largest = max(largest, exponent_of(x{{ r }}));
+{% endfor %}
+        total = widened(total, largest);
+{% endif %}
+{% for r in range(count * depth) %}
+        total = absorb(total, args.first + i{{ r }}, x{{ r }}{{ ", y" ~ r if y else "" }});
+{% endfor %}
+{% endcall %}
     }
+{% if is_search %}
+    // As in the reference BLAS, nothing beats a leading NaN.
+    let leads = (args.first | group.x) == 0u;
+    total = pick(total, Partial(from_real({{ best }}), 0u), leads & real_is_nan(magnitude(x_at(entry, 0u, 0u))));
+{% endif %}
 {% else %}
     for (var slot = thread; slot < args.slots; slot += THREADS) {
         total = merge(total, partials[entry * args.slots + slot].partial);
@@ -115,7 +144,7 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
 {% if not result %}
     partials[entry * args.slots + args.first_slot + group.x].partial = total;
 {% elif is_search %}
-    result[result_index(0u, entry, 0u)] = select(args.base + total.tag, 0u, total.tag == NOWHERE);
+    result[result_index(0u, entry, 0u)] = args.base + total.tag;
 {% else %}
     result_store(result_index(0u, entry, 0u), finish(total));
 {% endif %}

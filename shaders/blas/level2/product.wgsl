@@ -6,10 +6,11 @@
    to the columns of y.
 
    With `across`, the operand `a` is A's transpose: packs always run down its columns. The row lanes then keep an
-   invocation's rows so far apart that they start equally far into a pack, and a team may span several groups. #}
+   invocation's rows so far apart that they start equally far into a pack, and a team may span several groups.
+   Otherwise it is the slices that keep apart the classes of columns that start differently far into a pack. #}
 {% include "common.wgsl" %}
 {% from "operand.wgsl" import operand, scalar %}
-{% from "patch.wgsl" import load_elements, load_patch, spread %}
+{% from "patch.wgsl" import fetch_patch, is_plain, load_elements, plain_or_masked, read_patch, spread %}
 {{ operand("a", a, device) }}
 {{ operand("x", x, device) if x else "" }}
 {{ operand("y", y, device) }}
@@ -22,13 +23,6 @@ const THREADS = {{ threads }}u;
 const ROWS = {{ rows }}u;
 const COLUMNS = {{ columns }}u;
 var<workgroup> sums: array<array<Value, THREADS>, ROWS>;
-
-{% if a.structured %}
-// The first and the last, brought near enough to add to.
-fn stored_diagonals() -> vec2<i32> {
-    return clamp(vec2(i32(args.a_first_diagonal), i32(args.a_last_diagonal)), vec2(-0x3fffffff), vec2(0x3fffffff));
-}
-{% endif %}
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
@@ -47,7 +41,10 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     let row_lane = thread & (row_lanes - 1u);
 {% endif %}
     let team = (group.x * THREADS + thread) >> team_bits;
-    let top = team * row_lanes * ROWS{{ "" if across else " - args.skew" }};
+    let classes = 1u << args.class_bits;
+    let own_class = group.y & (classes - 1u);
+    let before = (group.y >> args.class_bits) * args.slice;
+    let top = team * row_lanes * ROWS{{ " - a_index(entry, 0u, own_class) % LANES" if row_run > 1 else "" }};
     {{ spread("i", rows, row_run, "top", "row_lane", "row_lanes", "args.rows") }}
 {% for r in range(rows) %}
     var sum{{ r }} = zero();
@@ -58,9 +55,9 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     {
 {% if a.structured %}
 {% if half == "mirror" %}
-        let diagonals = 2 * i32(args.a_main_diagonal) - stored_diagonals().yx;
+        let diagonals = 2 * i32(args.a_main_diagonal) - a_diagonals().yx;
 {% else %}
-        let diagonals = {{ "-stored_diagonals().yx" if across else "stored_diagonals()" }};
+        let diagonals = {{ "-a_diagonals().yx" if across else "a_diagonals()" }};
 {% endif %}
         let reach = clamp(diagonals, vec2(-i32(args.rows)), vec2(i32(args.columns)));
         let left = u32(max(i32(top) + reach.x, 0));
@@ -70,13 +67,13 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
         let right = args.columns;
 {% endif %}
 {% if column_run > 1 %}
-        let start = left - a_index(entry, left, i0) % COLUMNS + group.y * args.slice;
+        let start = left - a_index(entry, left, i0) % COLUMNS + before;
 {% else %}
-        let start = left + group.y * args.slice;
+        let start = left + ((own_class - left) & (classes - 1u)) + before;
 {% endif %}
         let end = u32(min(i32(start + args.slice), i32(right)));
-        for (var next = start; i32(next) < i32(end); next += column_lanes * COLUMNS) {
-            {{ spread("j", columns, column_run, "next", "column_lane", "column_lanes", "end") }}
+        for (var next = start; i32(next) < i32(end); next += column_lanes * classes * COLUMNS) {
+            {{ spread("j", columns, column_run, "next", "column_lane * classes", "column_lanes * classes", "end") }}
             {{ load_elements("x", "j", columns) if x else "" }}
 {% if half == "mirror" %}
 {% for c in range(columns) %}
@@ -87,12 +84,12 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
             let q{{ r }} = i{{ r }} + args.a_main_diagonal;
             let q{{ r }}_inside = i{{ r }}_inside;
 {% endfor %}
-            {{ load_patch("a", a, 1, "p", columns, "q", rows) }}
-{% elif across %}
-            {{ load_patch("a", a, columns, "j", columns, "i", rows) }}
-{% else %}
-            {{ load_patch("a", a, rows, "i", rows, "j", columns) }}
 {% endif %}
+{% set patch = ["p", columns, "q", rows] if half == "mirror" else
+               ["j", columns, "i", rows] if across else ["i", rows, "j", columns] %}
+            {{ fetch_patch("a", a, lanes, *patch) }}
+{% call(plain) plain_or_masked(shortcut, is_plain("a", *patch)) %}
+            {{ read_patch("a", a, lanes, *patch, plain=plain) }}
 {% for c in range(columns) %}
 {% for r in range(rows) %}
 {% set at = c ~ "_" ~ r if across or half == "mirror" else r ~ "_" ~ c %}
@@ -101,10 +98,12 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
 {% if half == "mirror" %}
             sum{{ r }} = choose(sum{{ r }}, {{ new }}, a_holds_{{ at }} & (j{{ c }} != q{{ r }}));
 {% else %}
-            sum{{ r }} = choose(sum{{ r }}, {{ new }}, {{ "a_holds_" ~ at if a.structured else "j" ~ c ~ "_inside" }});
+{% set counts = "a_holds_" ~ at if a.structured or plain else "j" ~ c ~ "_inside" %}
+            sum{{ r }} = choose(sum{{ r }}, {{ new }}, {{ counts }});
 {% endif %}
 {% endfor %}
 {% endfor %}
+{% endcall %}
         }
     }
 {% endfor %}

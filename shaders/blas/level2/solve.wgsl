@@ -1,4 +1,5 @@
-{# Solves one small triangular system in place by substitution, with one invocation for each row.
+{# Solves one small triangular system in place by substitution, with one invocation for each row. Rows and columns
+   count as steps, in the order of solving, so that the triangle is always a lower one.
 
    In each round, the next few rows publish what is left of their right-hand sides. Every invocation solves that tiny
    system for itself, which is quicker than a barrier for each unknown, and subtracts the unknowns from its own row.
@@ -13,17 +14,16 @@ const PANEL = {{ panel }}u;
 const ROUND = {{ round }}u;
 var<workgroup> panel: array<array<Value, THREADS + 1u>, PANEL>;
 var<workgroup> rests: array<Value, THREADS>;
+var<workgroup> diagonal: array<Value, THREADS>;
 
-// An upper triangle is solved from its last row back.
-fn in_order(step: u32) -> u32 {
-    let last = args.size - 1u;
-    return select(min(step, last), last - min(step, last), args.is_upper != 0u);
-}
+fn line_of(step: u32) -> u32 { return args.first_line + step * args.direction; }
 
-// Takes the unknown of step k out of the right-hand side of a later step.
-fn eliminate(rest: Value, step: u32, k: u32, unknown: Value) -> Value {
-    let less = mul_add(neg(panel[k % PANEL][step]), unknown, rest);
-    return choose(rest, less, (step > k) & a_holds(in_order(step), in_order(k)));
+// Whether the unknown of step k appears in the equation of a later step.
+fn appears(k: u32, step: u32) -> bool { return step - k - 1u < args.width; }
+
+// Takes that unknown, whose column of the panel is given, out of that equation's right-hand side.
+fn eliminate(rest: Value, step: u32, k: u32, column: u32, unknown: Value) -> Value {
+    return choose(rest, mul_add(neg(panel[column][step]), unknown, rest), appears(k, step));
 }
 
 {% if has_reciprocals %}
@@ -33,51 +33,58 @@ var<workgroup> reciprocals: array<Value, THREADS>;
 // where the quotient is; it is NaN only if the product or the diagonal is not finite.
 fn unknown_of(rest: Value, k: u32) -> Value {
     let rough = weigh(reciprocals[k], rest);
-    let residual = mul_add(neg(a_meant(panel[k % PANEL][k], 0u, 0u)), rough, rest);
-    let corrected = mul_add(residual, reciprocals[k], rough);
+    let corrected = mul_add(mul_add(neg(diagonal[k]), rough, rest), reciprocals[k], rough);
     return choose(corrected, rough, real_is_nan(magnitude(corrected)));
 }
 {% else %}
 fn unknown_of(rest: Value, k: u32) -> Value {
-    return choose(div(rest, a_meant(panel[k % PANEL][k], 0u, 0u)), rest, (args.a_flags & UNIT_DIAGONAL) != 0u);
+    return choose(div(rest, diagonal[k]), rest, (args.a_flags & UNIT_DIAGONAL) != 0u);
 }
 {% endif %}
 
-// The row, and the column of the panel, of the nth element that an invocation fetches: neighbours fetch neighbours.
+// The step, and the column of the panel, of the nth element that an invocation fetches: neighbours fetch neighbours.
 fn fetched(thread: u32, n: u32) -> vec2<u32> {
-    return select(vec2(thread, n), vec2((n * THREADS + thread) / PANEL, thread % PANEL), args.runs_across != 0u);
+    return {{ "vec2(n * (THREADS / PANEL) + thread / PANEL, thread % PANEL)" if runs_across else "vec2(thread, n)" }};
+}
+
+fn fetch(entry: u32, step: u32, k: u32) -> Value {
+    return a_load(select(0u, a_index(entry, line_of(step), line_of(k)), appears(k, step) & (step < args.size)));
 }
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let entry = group_id(id).z;
-    let i = in_order(thread);
+    let i = line_of(min(thread, args.size - 1u));
     var rest = x_at(entry, i, 0u);
+    let pivot = a_at(entry, i, i);
+{% for c in range(panel) %}
+    var ahead{{ c }} = fetch(entry, fetched(thread, {{ c }}u).x, fetched(thread, {{ c }}u).y);
+{% endfor %}
+    diagonal[thread] = pivot;
 {% if has_reciprocals %}
-    reciprocals[thread] = div(one(), a_at(entry, i, i));
+    reciprocals[thread] = div(one(), pivot);
 {% endif %}
-    var ahead: array<Value, PANEL>;
-    // The first pass only fetches.
-    for (var next = 0u; next < args.size + PANEL; next += PANEL) {
+    for (var first = 0u; first < args.size; first += PANEL) {
         workgroupBarrier();
 {% for c in range(panel) %}
-        panel[fetched(thread, {{ c }}u).y][fetched(thread, {{ c }}u).x] = ahead[{{ c }}];
+        panel[fetched(thread, {{ c }}u).y][fetched(thread, {{ c }}u).x] = ahead{{ c }};
 {% endfor %}
+        if first + PANEL < args.size {
 {% for c in range(panel) %}
-        let i{{ c }} = in_order(fetched(thread, {{ c }}u).x);
-        let j{{ c }} = in_order(fetched(thread, {{ c }}u).y + next);
-        ahead[{{ c }}] = a_load(select(0u, a_index(entry, i{{ c }}, j{{ c }}), a_holds(i{{ c }}, j{{ c }})));
+            ahead{{ c }} = fetch(entry, fetched(thread, {{ c }}u).x, fetched(thread, {{ c }}u).y + first + PANEL);
 {% endfor %}
-        for (var k = max(next, PANEL) - PANEL; k < min(next, args.size); k += ROUND) {
+        }
+        for (var column = 0u; column < min(PANEL, args.size - first); column += ROUND) {
+            let k = first + column;
             if thread - k < ROUND { rests[thread] = rest; }
             workgroupBarrier();
 {% for s in range(round) %}
             var unknown{{ s }} = rests[k + {{ s }}u];
-{% for earlier in range(s) %}
-            unknown{{ s }} = eliminate(unknown{{ s }}, k + {{ s }}u, k + {{ earlier }}u, unknown{{ earlier }});
+{% for e in range(s) %}
+            unknown{{ s }} = eliminate(unknown{{ s }}, k + {{ s }}u, k + {{ e }}u, column + {{ e }}u, unknown{{ e }});
 {% endfor %}
             unknown{{ s }} = unknown_of(unknown{{ s }}, k + {{ s }}u);
-            rest = eliminate(rest, thread, k + {{ s }}u, unknown{{ s }});
+            rest = eliminate(rest, thread, k + {{ s }}u, column + {{ s }}u, unknown{{ s }});
             rest = choose(rest, unknown{{ s }}, thread == k + {{ s }}u);
 {% endfor %}
         }

@@ -6,7 +6,7 @@
    `partials` count from the band's edge. `a` is some whole tile columns of the matrix, from `args.first_tile` on. #}
 {% include "common.wgsl" %}
 {% from "operand.wgsl" import operand %}
-{% from "patch.wgsl" import load_elements, load_patch, spread %}
+{% from "patch.wgsl" import fetch_patch, load_elements, read_patch, spread %}
 {{ operand("a", a, device) }}
 {{ operand("x", x, device) }}
 {{ operand("partials", partials, device) }}
@@ -15,7 +15,7 @@
 const TILE = {{ tile }}u;
 // The group is a square of SIDE lanes down the tile by SIDE across it.
 const SIDE = {{ side }}u;
-var<workgroup> shares: array<array<Value, TILE + 1u>, SIDE>;
+var<workgroup> shares: array<array<Value, TILE + 2u>, SIDE>;
 
 fn total_share(place: u32) -> Value {
     var total = shares[0][place];
@@ -25,7 +25,7 @@ fn total_share(place: u32) -> Value {
 
 fn put(entry: u32, row_tile: u32, column_tile: u32, place: u32, value: Value) {
     let i = row_tile * TILE + place;
-    let slot = column_tile - u32(max(i32(row_tile - args.band_tiles), 0));
+    let slot = column_tile - select(row_tile - args.band_tiles, 0u, args.band_tiles == 0u);
     if i < args.size { partials_store(partials_index(entry, i, slot), value); }
 }
 
@@ -35,30 +35,66 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     let entry = group.z;
     let column_tile = args.first_tile + group.y;
     let row_tile = column_tile + group.x - args.tiles_above;
-    if row_tile > (args.size - 1u) / TILE { return; }
+    let last_tile = (args.size - 1u) / TILE;
+    if row_tile > last_tile {
+        // The rows at either end of a band have fewer tiles than slots.
+        if (args.band_tiles > 0u) & (thread < TILE) {
+            put(entry, column_tile, row_tile, thread, zero());
+            put(entry, last_tile - column_tile, last_tile - row_tile, thread, zero());
+        }
+        return;
+    }
     let row_lane = thread % SIDE;
     let column_lane = thread / SIDE;
+    let corner = vec2(row_tile, column_tile) * TILE;
     let shift = args.first_tile * TILE;
-    {{ spread("i", rows, lanes if a.packs else 1, "row_tile * TILE", "row_lane", "SIDE", "args.size") }}
+{% if is_skewed %}
+    // An invocation's columns all start equally far into a pack. So the packs begin above the tile and end short of
+    // its bottom: lane 0 fetches one more, whose rows take the place of those that are too high.
+    let skew = a_index(entry, corner.x, corner.y - shift + column_lane) % LANES;
+    let surplus = select(0u, skew, row_lane == 0u);
+    let surplus_bits = clamp(vec4(i32(surplus * (128u / LANES))) - vec4(0, 32, 64, 96), vec4(0), vec4(32));
+    let from_below = select((vec4(1u) << vec4<u32>(surplus_bits & vec4(31))) - 1u, vec4(~0u), surplus_bits == vec4(32));
+    {{ spread("p", rows, lanes, "corner.x - skew", "row_lane", "SIDE", "args.size") }}
+{% for r in range(rows) %}
+    let i{{ r }} = p{{ r }}{{ " + select(0u, TILE, " ~ r ~ "u < surplus)" if r < lanes else "" }};
+    let i{{ r }}_inside = i{{ r }} < args.size;
+{% endfor %}
+{% else %}
+    {{ spread("i", rows, lanes if a.packs else 1, "corner.x", "row_lane", "SIDE", "args.size") }}
+{% endif %}
     {{ load_elements("x", "i", rows) }}
 {% for r in range(rows) %}
     var sum{{ r }} = zero();
 {% endfor %}
 
     // Nearly all tiles are whole and clear of the diagonal, and need no masks.
-    let corner = vec2(row_tile, column_tile) * TILE;
     let far = corner + (TILE - 1u);
     let is_plain = all(far < vec2(args.size)) & a_is_plain(corner.x, far.x, corner.y - shift, far.y - shift);
 {% for plain in [true, false] %}
-{% set columns = columns if plain else 1 %}
+{% set columns = columns if plain or is_skewed else 1 %}
     for (var step = select(TILE, 0u, is_plain == {{ plain | lower }}); step < TILE; step += SIDE * {{ columns }}u) {
-        {{ spread("k", columns, 1, "column_tile * TILE + step", "column_lane", "SIDE", "args.size") }}
+        {{ spread("k", columns, 1, "corner.y + step", "column_lane", "SIDE", "args.size") }}
         {{ load_elements("x", "k", columns) }}
 {% for c in range(columns) %}
         let j{{ c }} = k{{ c }} - shift;
         let j{{ c }}_inside = k{{ c }}_inside;
 {% endfor %}
-        {{ load_patch("a", a, lanes, "i", rows, "j", columns, plain) }}
+{% if is_skewed %}
+{% for c in range(columns) %}
+        let above{{ c }} = a_fetch(entry, p0, args.size, j{{ c }}, j{{ c }}_inside);
+        let below{{ c }} = a_fetch(entry, p0 + TILE, args.size, j{{ c }}, j{{ c }}_inside & (surplus > 0u));
+{% for r in range(lanes, rows, lanes) %}
+        let a_bits_{{ r }}_{{ c }} = a_fetch(entry, p{{ r }}, args.size, j{{ c }}, j{{ c }}_inside);
+{% endfor %}
+{% endfor %}
+{% for c in range(columns) %}
+        let a_bits_0_{{ c }} = (above{{ c }} & ~from_below) | (below{{ c }} & from_below);
+{% endfor %}
+{% else %}
+        {{ fetch_patch("a", a, lanes, "i", rows, "j", columns) }}
+{% endif %}
+        {{ read_patch("a", a, lanes, "i", rows, "j", columns, plain) }}
 {% for c in range(columns) %}
         var mirrored{{ c }} = zero();
 {% for r in range(rows) %}

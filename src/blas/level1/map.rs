@@ -5,12 +5,13 @@
 use serde::Serialize;
 
 use crate::Result;
+use crate::blas::ElementType;
 use crate::blas::machine::{Machine, grid, lanes};
 use crate::blas::operand::{ALPHA, Access, BETA, Form, Port, ScalarForm, X, Y, port};
+use crate::blas::template::Template;
 use crate::blas::view::{Axis, Factor, View};
 use crate::blas::window::{Piece, cut};
-use crate::blas::{ElementType, template};
-use crate::runtime::{Arguments, Plan, Shader};
+use crate::runtime::{Arguments, Plan, Region};
 use crate::translate::Capabilities;
 
 const Z: Port = port!("z");
@@ -19,14 +20,43 @@ const H: Port = port!("h");
 /// A transposition is worth a tile of workgroup memory once both sides are this long.
 const TILES_FROM: usize = 8;
 
+/// From this size, an output is better served by half as many groups of twice the size.
+const WIDE_GROUPS_FROM_BYTES: u64 = 32 << 20;
+
+/// The memory through which a CPU exchanges two operands, which stays in its cache.
+const SPARE_BYTES: u64 = 256 << 10;
+
 /// y = x, converting between `f16` and `f32` if their types differ.
 pub(crate) fn copy(plan: &mut Plan, x: &View, y: &View) -> Result<()> {
-    Map::new(Operation::Copy).plan(plan, [*x, *y])
+    match plain_memory(plan, [*x, *y]) {
+        Some([x, y]) => plan.copy(&x, &y),
+        None => Map::new(Operation::Copy).plan(plan, [*x, *y]),
+    }
 }
 
 /// Exchanges x and y.
 pub(super) fn swap(plan: &mut Plan, x: &View, y: &View) -> Result<()> {
-    Map::new(Operation::Swap).plan(plan, [*x, *y])
+    let Some([x, y]) = plain_memory(plan, [*x, *y]) else { return Map::new(Operation::Swap).plan(plan, [*x, *y]) };
+    let spare = plan.scratch(x.len().min(SPARE_BYTES))?;
+    for start in (0..x.len()).step_by(SPARE_BYTES as usize) {
+        let part = start..x.len().min(start + SPARE_BYTES);
+        let (x, y, spare) = (x.slice(part.clone()), y.slice(part.clone()), spare.slice(0..part.end - start));
+        [(&x, &spare), (&y, &x), (&spare, &y)].into_iter().try_for_each(|(from, to)| plan.copy(from, to))?;
+    }
+    Ok(())
+}
+
+/// On a CPU, whose driver copies memory ten times as fast as its shaders do: the bytes of two operands, if each is
+/// one run of words and they mean the same by them.
+fn plain_memory(plan: &Plan, views: [View; 2]) -> Option<[Region; 2]> {
+    let [x, y] = Machine::of(plan).is_cpu.then(|| straighten(views))?;
+    let are_alike = (x.element, x.conjugated, x.batch.len) == (y.element, y.conjugated, y.batch.len);
+    let words = |view: &View| {
+        let is_run = view.is_general() && !view.is_packed() && view.rows.stride == 1;
+        let bytes = view.region.slice(view.span().filter(|_| is_run && (view.columns.len, view.batch.len) == (1, 1))?);
+        (bytes.offset().is_multiple_of(4) && bytes.len().is_multiple_of(4)).then_some(bytes)
+    };
+    Some([words(&x)?, words(&y)?]).filter(|[x, y]| are_alike && !x.same_allocation(y))
 }
 
 /// y = alpha y, where zero times NaN is NaN.
@@ -47,11 +77,16 @@ pub(crate) fn axpby(plan: &mut Plan, alpha: &Factor, x: &View, beta: &Factor, y:
     if alpha.is(0.0) && beta.is(1.0) {
         return Ok(());
     }
-    Map { alpha: Some(alpha), beta: Some(beta), ..Map::new(Operation::Combine) }.plan(plan, [*x, *y])
+    // Without a beta, y is not even read.
+    let beta = Some(beta).filter(|beta| !beta.is(0.0));
+    Map { alpha: Some(alpha), beta, ..Map::new(Operation::Combine) }.plan(plan, [*x, *y])
 }
 
 /// z = alpha x + beta y.
 pub(super) fn add(plan: &mut Plan, [alpha, beta]: [&Factor; 2], [x, y, z]: [View; 3]) -> Result<()> {
+    if beta.is(0.0) {
+        return axpby(plan, alpha, &x, beta, &z);
+    }
     Map { alpha: Some(alpha), beta: Some(beta), ..Map::new(Operation::Combine) }.plan(plan, [x, y, z])
 }
 
@@ -74,7 +109,6 @@ enum Operation {
     Rotate,
 }
 
-/// The key of `level1/map.wgsl`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 struct MapShader {
     operation: Operation,
@@ -82,6 +116,8 @@ struct MapShader {
     threads: usize,
     /// Elements for each invocation.
     count: usize,
+    /// The operands are one column, of which each invocation has a whole share or none.
+    is_even: bool,
     /// The side of the tile through which inputs are transposed, if they are.
     tile: Option<usize>,
     x: Option<Form>,
@@ -92,10 +128,8 @@ struct MapShader {
     h: Option<Form>,
 }
 
-impl Shader for MapShader {
-    fn source(&self, capabilities: &Capabilities) -> Result<String> {
-        template::render("level1/map.wgsl", self, capabilities)
-    }
+impl Template for MapShader {
+    const PATH: &str = "level1/map.wgsl";
 }
 
 /// An operation and its scalars. Its operands are `[y]`, `[x, y]` or `[x, y, z]`, and the last is an output.
@@ -134,9 +168,14 @@ impl Map<'_> {
 
         let crosses = |view: &View| view.is_mirrored() || !view.runs_down_columns();
         let transposes = rows.min(columns) >= TILES_FROM && inputs.iter().any(crosses);
+        let tiling = (transposes && !machine.is_cpu).then(|| tiling(output, inputs.len(), capabilities));
+        let is_wide = output.bytes() >= WIDE_GROUPS_FROM_BYTES && capabilities.max_group_size >= 512;
+        let (tile, threads) = match tiling {
+            Some((side, threads)) => (Some(side), threads),
+            None => (None, if is_wide { 512 } else { Machine::THREADS }),
+        };
         // A CPU's cache does the work of a tile, if a group covers few rows.
-        let most_lanes = if transposes { machine.threads } else { Machine::THREADS };
-        let tile = (transposes && !machine.is_cpu).then_some(if element.bytes() <= 4 { 32 } else { 16 });
+        let most_lanes = if transposes { machine.threads } else { threads };
         let skew = output.skew().filter(|&skew| {
             let is_alike = |view: &View| view.element == element && view.skew() == Some(skew);
             tile.is_none()
@@ -144,8 +183,10 @@ impl Map<'_> {
                 && views.iter().all(is_alike)
                 && inputs.iter().all(View::is_general)
         });
-        let threads = Machine::THREADS;
         let count = tile.map_or(machine.run(element, skew.is_some()), |tile| tile * tile / threads);
+        let is_even = (columns, output.batch.len) == (1, 1)
+            && (count == 1 || skew == Some(0) && rows.is_multiple_of(count))
+            && views.iter().all(View::is_general);
 
         let mut args = Arguments::new();
         let mut forms = [None; 3];
@@ -168,6 +209,7 @@ impl Map<'_> {
 
         let groups = match tile {
             Some(tile) => [rows.div_ceil(tile), columns.div_ceil(tile)],
+            None if is_even => [rows.div_ceil(count * threads), 1],
             None => {
                 let skew = skew.unwrap_or(0);
                 let runs = (rows + skew as usize).div_ceil(count);
@@ -178,8 +220,28 @@ impl Map<'_> {
             }
         };
         let [x, y, z] = forms;
-        let shader = MapShader { operation: self.operation, element, threads, count, tile, x, y, z, alpha, beta, h };
+        let shader =
+            MapShader { operation: self.operation, element, threads, count, is_even, tile, x, y, z, alpha, beta, h };
         plan.dispatch(&shader, grid([groups[0], groups[1], output.batch.len]), &args)
+    }
+}
+
+/// The side of the tiles through which `inputs` operands are transposed, and the invocations that share one.
+fn tiling(output: &View, inputs: usize, capabilities: &Capabilities) -> (usize, usize) {
+    let (element, shortest) = (output.element, output.rows.len.min(output.columns.len));
+    // Longer lines are less often split between two groups, but leave room for fewer groups.
+    let (side, threads) = match element {
+        ElementType::F16 => (32, 128),
+        ElementType::F32 => (64, 512),
+        ElementType::F64 | ElementType::C32 => (32, 256),
+        ElementType::C64 => (16, 256),
+    };
+    let bytes = inputs * side * (side + 1) * element.working().bytes() as usize;
+    let fits = bytes <= capabilities.local_memory_bytes as usize && threads <= capabilities.max_group_size as usize;
+    match shortest {
+        ..=16 => (16, Machine::THREADS),
+        _ if fits && shortest > side / 2 => (side, threads),
+        _ => (side / 2, Machine::THREADS),
     }
 }
 

@@ -7,5 +7,5 @@ mod reductions;
 mod rotations;
 
 pub use elementwise::{axpby, axpy, copy, geam, scal, swap};
-pub use reductions::{Extreme, asum, dot, find, iamax, iamin, nrm2};
+pub use reductions::{Extreme, asum, dot, find_extreme, iamax, iamin, nrm2};
 pub use rotations::{rot, rotg, rotm, rotmg};

@@ -3,12 +3,13 @@
 use serde::Serialize;
 
 use crate::Result;
+use crate::blas::ElementType;
 use crate::blas::machine::{MOST_STEPS, Machine, grid};
 use crate::blas::operand::{Access, Form, Port, X, Y, port};
+use crate::blas::template::Template;
 use crate::blas::view::View;
 use crate::blas::window::{Piece, all_fit, cut};
-use crate::blas::{ElementType, template};
-use crate::runtime::{Arguments, Plan, Region, Shader};
+use crate::runtime::{Arguments, Plan, Region};
 use crate::translate::Capabilities;
 
 const RESULT: Port = port!("result");
@@ -29,7 +30,7 @@ pub(super) enum Operation {
     Smallest,
 }
 
-/// The key of `level1/reduce.wgsl`. With no `x` it reads partial results, and with no `result` it writes them.
+/// With no `x` it reads partial results, and with no `result` it writes them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 struct ReduceShader {
     operation: Operation,
@@ -44,10 +45,8 @@ struct ReduceShader {
     result: Option<Form>,
 }
 
-impl Shader for ReduceShader {
-    fn source(&self, capabilities: &Capabilities) -> Result<String> {
-        template::render("level1/reduce.wgsl", self, capabilities)
-    }
+impl Template for ReduceShader {
+    const PATH: &str = "level1/reduce.wgsl";
 }
 
 /// One reduction of each batch entry of x, into one element of `result` each.
@@ -90,7 +89,7 @@ impl<'a> Reduction<'a> {
         if self.x.is_empty() {
             // An empty buffer cannot be bound, and no partial results fold to the right answer.
             let nothing = plan.scratch(SLOT_BYTES as u64)?;
-            return self.fold(plan, &nothing, 0);
+            return Self { base: 0, ..*self }.fold(plan, &nothing, 0);
         }
 
         let mut passes = smallvec::SmallVec::<[Pass; 1]>::new();

@@ -81,7 +81,7 @@ pub fn asum<'a, T: Element>(
 /// # Ok::<(), wgcl::Error>(())
 /// ```
 pub fn iamax<'a, T: Element>(queue: &Queue, x: impl Into<Vector<'a, T>>, result: &Buffer<u32>) -> Result<Event> {
-    find(queue, Extreme::Largest, 0, x, result)
+    find_extreme(queue, Extreme::Largest, 0, x, result)
 }
 
 /// result ← the first i, counted from 0, with the smallest |Re xᵢ| + |Im xᵢ|. NaNs count as in [`iamax`].
@@ -95,10 +95,10 @@ pub fn iamax<'a, T: Element>(queue: &Queue, x: impl Into<Vector<'a, T>>, result:
 /// # Ok::<(), wgcl::Error>(())
 /// ```
 pub fn iamin<'a, T: Element>(queue: &Queue, x: impl Into<Vector<'a, T>>, result: &Buffer<u32>) -> Result<Event> {
-    find(queue, Extreme::Smallest, 0, x, result)
+    find_extreme(queue, Extreme::Smallest, 0, x, result)
 }
 
-/// Which element [`find`] looks for.
+/// Which element [`find_extreme`] looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Extreme {
     /// The first of the largest magnitude.
@@ -113,11 +113,11 @@ pub enum Extreme {
 /// # use wgcl::blas::{self, Extreme, Vector};
 /// # let queue = wgcl::Context::best()?.queue();
 /// let (column, pivot) = (queue.upload(&[9.0f32, 8.0, 1.0, -5.0])?, queue.context().buffer(1)?);
-/// blas::find(&queue, Extreme::Largest, 2, Vector::from(&column).slice(2..)?, &pivot)?;
+/// blas::find_extreme(&queue, Extreme::Largest, 2, Vector::from(&column).slice(2..)?, &pivot)?;
 /// assert_eq!(queue.read(&pivot)?, [3]);
 /// # Ok::<(), wgcl::Error>(())
 /// ```
-pub fn find<'a, T: Element>(
+pub fn find_extreme<'a, T: Element>(
     queue: &Queue,
     extreme: Extreme,
     base: u32,

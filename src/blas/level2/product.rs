@@ -9,11 +9,14 @@ use crate::blas::level1::map;
 use crate::blas::machine::{Machine, grid};
 use crate::blas::operand::{A, ALPHA, Access, BETA, Form, ScalarForm, X, Y};
 use crate::blas::overlap::coincide;
+use crate::blas::template::Template;
 use crate::blas::view::{Factor, View};
 use crate::blas::window::{Piece, all_fit, cut};
-use crate::blas::{ElementType, Shape, template};
-use crate::runtime::{Arguments, Plan, Region, Shader};
-use crate::translate::Capabilities;
+use crate::blas::{ElementType, Shape};
+use crate::runtime::{Arguments, Plan, Region};
+
+/// From this many elements, a CPU takes the two halves of a symmetric matrix one after the other, each in packs.
+const HALVES_FROM: usize = 1 << 15;
 
 /// y = alpha A x + beta y, where no x stands for ones. x may be y itself if beta is zero.
 #[derive(Clone, Copy)]
@@ -25,7 +28,6 @@ pub(super) struct Product<'a> {
     pub y: View<'a>,
 }
 
-/// The key of `level2/product.wgsl`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 struct ProductShader {
     element: ElementType,
@@ -33,6 +35,9 @@ struct ProductShader {
     rows: usize,
     columns: usize,
     across: bool,
+    lanes: u32,
+    /// Plain patches have code of their own.
+    shortcut: bool,
     a: Form,
     x: Option<Form>,
     y: Form,
@@ -40,10 +45,8 @@ struct ProductShader {
     beta: ScalarForm,
 }
 
-impl Shader for ProductShader {
-    fn source(&self, capabilities: &Capabilities) -> Result<String> {
-        template::render("level2/product.wgsl", self, capabilities)
-    }
+impl Template for ProductShader {
+    const PATH: &str = "level2/product.wgsl";
 }
 
 impl Product<'_> {
@@ -55,28 +58,39 @@ impl Product<'_> {
         if a.columns.len == 0 || alpha.is(0.0) {
             return map::scale(plan, beta, y);
         }
+        let machine = Machine::of(plan);
+        if a.is_mirrored() && machine.is_cpu && a.rows.len * a.half_bandwidth() >= HALVES_FROM {
+            return self.plan_apart(plan, &[a.unmirrored(), a.implied()]);
+        }
         if a.is_mirrored() && symmetric::plan(plan, self)? {
             return Ok(());
         }
         if all_fit(&[*a, x.unwrap_or(*y), *y], plan.capabilities()) {
-            let teams = Teams::new(Machine::of(plan), a, y.batch.len);
+            let teams = Teams::new(machine, a, y.batch.len);
             // Within one group, a barrier stands between the last read of x and the first write of y.
             let overwrites_x = x.is_some_and(|x| coincide(&x, y));
             if !overwrites_x || teams.slices > 1 || teams.groups == 1 {
                 return self.plan_window(plan, &teams);
             }
         }
-        // Sum apart from y, in the working type, a window at a time.
+        self.plan_apart(plan, &[*a])
+    }
+
+    /// Sums apart from y, in the working type: the products with `terms`, which add up to A, a window at a time.
+    fn plan_apart(&self, plan: &mut Plan, terms: &[View]) -> Result<()> {
+        let Self { alpha, x, beta, y, .. } = self;
         let memory = scratch(plan, y, 1)?;
         let sums = View::dense(&memory, y.element.working(), y.shape(), y.batch.len);
-        let operands = |piece: &Piece| {
-            [piece.of(a), x.map_or(piece.of_rows(&sums), |x| piece.of_columns(&x)), piece.of_rows(&sums)]
-        };
-        cut(&Piece::whole(a, y.batch.len), plan.capabilities(), &operands, &mut |piece, [a, x, y]| {
-            let beta = if piece.columns.start == 0 { Factor::ZERO } else { Factor::ONE };
-            let teams = Teams::new(Machine::of(plan), &a, y.batch.len);
-            Product { alpha: Factor::ONE, a, x: self.x.and(Some(x)), beta, y }.plan_window(plan, &teams)
-        })?;
+        for (term, a) in terms.iter().enumerate() {
+            let operands = |piece: &Piece| {
+                [piece.of(a), x.map_or(piece.of_rows(&sums), |x| piece.of_columns(&x)), piece.of_rows(&sums)]
+            };
+            cut(&Piece::whole(a, y.batch.len), plan.capabilities(), &operands, &mut |piece, [a, x, y]| {
+                let beta = if term == 0 && piece.columns.start == 0 { Factor::ZERO } else { Factor::ONE };
+                let teams = Teams::new(Machine::of(plan), &a, y.batch.len);
+                Product { alpha: Factor::ONE, a, x: self.x.and(Some(x)), beta, y }.plan_window(plan, &teams)
+            })?;
+        }
         map::axpby(plan, alpha, &sums, beta, y)
     }
 
@@ -97,7 +111,7 @@ impl Product<'_> {
 
     fn dispatch(&self, plan: &mut Plan, teams: &Teams) -> Result<()> {
         let (mut args, capabilities, element) = (Arguments::new(), plan.capabilities(), self.a.element);
-        let across = teams.skew.is_some() && !self.a.runs_down_columns();
+        let across = teams.packs && !self.a.runs_down_columns();
         let a = if across { self.a.transpose() } else { self.a };
         let shader = ProductShader {
             element,
@@ -105,7 +119,9 @@ impl Product<'_> {
             rows: teams.patch.0,
             columns: teams.patch.1,
             across,
-            a: A.pass(&mut args, &a, Access::READ.packs(teams.skew.is_some()), capabilities),
+            lanes: element.lanes(),
+            shortcut: teams.packs && !Machine::of(plan).is_cpu,
+            a: A.pass(&mut args, &a, Access::READ.packs(teams.packs), capabilities),
             x: self.x.map(|x| X.pass(&mut args, &x, Access::READ.vector(), capabilities)),
             y: Y.pass(&mut args, &self.y, Access::WRITE, capabilities),
             alpha: ALPHA.pass_scalar(&mut args, &self.alpha, element, capabilities),
@@ -115,7 +131,7 @@ impl Product<'_> {
         args.word("columns", self.a.columns.len as u32);
         args.word("row_lane_bits", teams.row_lanes.ilog2());
         args.word("column_lane_bits", teams.column_lanes.ilog2());
-        args.word("skew", teams.skew.unwrap_or(0));
+        args.word("class_bits", teams.classes.ilog2());
         args.word("slice", teams.slice as u32);
         plan.dispatch(&shader, grid([teams.groups, teams.slices, self.y.batch.len]), &args)
     }

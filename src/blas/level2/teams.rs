@@ -28,13 +28,18 @@ const STEPS_IN_A_SLICE: usize = 4;
 /// The columns that a CPU can read down side by side, each in its own page and stream of prefetches.
 const CPU_COLUMNS: usize = 32;
 
+/// A CPU is quickest with one lane to a row. More share a row of more steps than this, which keeps its sum accurate.
+const CPU_STEPS: usize = 256;
+
 /// How a matrix is dealt out.
 pub(super) struct Teams {
     pub threads: usize,
     /// The rows and columns that an invocation loads in one step.
     pub patch: Shape,
-    /// If the matrix is loaded in packs, how far into one it may start.
-    pub skew: Option<u32>,
+    /// The matrix is loaded in packs.
+    pub packs: bool,
+    /// Columns this far apart go to the same slice, since they start equally far into a pack.
+    pub classes: usize,
     pub row_lanes: usize,
     pub column_lanes: usize,
     /// Groups down the matrix.
@@ -68,39 +73,36 @@ impl Teams {
         let (skew, period) = packs.unwrap_or((0, 1));
 
         let patch = job.patch(packs.is_some());
-        let patches = Shape((rows + if runs_down { skew } else { 0 }).div_ceil(patch.0), width.div_ceil(patch.1));
+        let (classes, height) = if runs_down { (period, rows + skew) } else { (1, rows) };
+        let patches = Shape(height.div_ceil(patch.0), width.div_ceil(patch.1 * classes));
 
-        // The invocations to put on each row so that the device is busy. A triangle leaves half of them idle.
-        let busy_threads = machine.busy_threads * if a.is_general() { 1 } else { 2 };
-        let wanted = busy_threads.div_ceil(patches.0 * entries).min(patches.1);
+        // The invocations to put on each row so that the device is busy. Half of a triangle's slices are idle.
+        let busy_threads = machine.busy_threads * if runs_down && !a.is_general() { 2 } else { 1 };
+        let wanted = busy_threads.div_ceil(patches.0 * entries * classes).min(patches.1);
         let (row_lanes, column_lanes) = match runs_down || a.is_mirrored() {
-            true => job.lanes_down(patch, patches, wanted),
+            true => job.lanes_down(patch, patches, wanted, classes),
             false => (period, job.lanes_across(patches, wanted)),
         };
 
         // A team's rows start at different columns of a band, and a pack may start before the first of them.
-        let slack = match packs {
-            Some(_) if !runs_down => {
-                if a.is_general() {
-                    skew
-                } else {
-                    patch.1 - 1
-                }
-            }
-            _ => 0,
+        let slack = match packs.is_some() && !runs_down {
+            true if a.is_general() => skew,
+            true => patch.1 - 1,
+            false => 0,
         };
         let reach = (width + row_lanes * patch.0).min(columns) + slack;
-        let step = column_lanes * patch.1;
+        let step = column_lanes * patch.1 * classes;
         let steps = reach.div_ceil(step);
-        let steps_each = steps.div_ceil(job.slices(steps, wanted / column_lanes)).min(MOST_STEPS);
+        let steps_each = steps.div_ceil(job.slices(steps, wanted / column_lanes, classes)).min(MOST_STEPS);
         Self {
             threads: machine.threads,
             patch,
-            skew: packs.map(|_| skew as u32),
+            packs: packs.is_some(),
+            classes,
             row_lanes,
             column_lanes,
             groups: patches.0.next_multiple_of(row_lanes).div_ceil(machine.threads / column_lanes),
-            slices: steps.div_ceil(steps_each),
+            slices: steps.div_ceil(steps_each) * classes,
             slice: steps_each * step,
         }
     }
@@ -109,29 +111,44 @@ impl Teams {
 impl Job<'_> {
     /// If packs are to be loaded: how far into one a line may start, and the period with which that repeats.
     fn packs(&self) -> Option<(usize, usize)> {
+        let lanes = self.a.element.lanes() as usize;
         let grain = if self.runs_down { *self.a } else { self.a.transpose() };
-        let period = grain.skew_period()?;
-        // Each row can have its own skew, at the price of teams that are `period` times as tall.
-        let suits = grain.skew().is_some() || !self.runs_down && period * LONG_RUN <= self.width;
+        let period = grain.skew_period(lanes)?;
+        // Each line can have its own skew, at the price of teams `period` times as tall, or of as many slices.
+        let can_slice = || (self.machine.is_cpu || self.bytes > CACHED_BYTES) && period <= self.most_slices();
+        let suits = period == 1 || period * LONG_RUN <= self.width && (!self.runs_down || can_slice());
         let is_worthwhile = !self.a.is_mirrored() && self.machine.prefers_packs(self.a.element, self.bytes);
-        (suits && is_worthwhile).then(|| (grain.most_skew(), period))
+        (suits && is_worthwhile).then(|| (grain.most_skew(lanes), period))
     }
 
     fn patch(&self, packs: bool) -> Shape {
         let run = self.machine.run(self.a.element, packs);
-        match packs {
-            true if self.runs_down => Shape(run, 4),
-            true => Shape(if self.a.is_general() || self.machine.is_cpu { 4 } else { 2 }, run),
-            false if self.machine.emulates(self.a.element) => Shape(1, 1),
-            false => Shape(if self.is_band && self.width < THIN_BAND { 2 } else { run.max(2) }, 2 * run.min(2)),
+        if self.machine.emulates(self.a.element) {
+            return Shape(1, 1);
+        }
+        // An element that fills a pack needs no second binding to be loaded as one.
+        let is_wide = packs || self.a.element.lanes() == 1 && !self.is_band && !self.a.is_mirrored();
+        match (self.machine.is_cpu, self.runs_down) {
+            // A CPU pays nearly as much for an element of x as for a pack, so many rows share each.
+            (true, true) if is_wide => Shape((4 * run).max(8), 2),
+            (true, false) if packs => Shape(8, run),
+            (false, true) if packs => Shape(run, 4),
+            (false, false) if packs => Shape(4, run),
+            _ => Shape(if self.is_band && self.width < THIN_BAND { 2 } else { run.max(2) }, 2 * run.min(2)),
         }
     }
 
     /// The row lanes and column lanes where memory runs down the columns, in one half at least.
-    fn lanes_down(&self, patch: Shape, patches: Shape, wanted: usize) -> (usize, usize) {
+    fn lanes_down(&self, patch: Shape, patches: Shape, wanted: usize, classes: usize) -> (usize, usize) {
         let (threads, is_mirrored) = (self.machine.threads, self.a.is_mirrored());
+        let run = match self.bytes > CACHED_BYTES && !is_mirrored {
+            // The columns of a class are not neighbours, so each is a run of its own.
+            true if classes > 1 => LONG_RUN,
+            true => LONG_RUN / 2,
+            false => 2 * SHORT_RUN,
+        };
         // A team as tall as a quarter of a band's width wastes a fifth of its loads.
-        let in_band = lanes(self.width / (4 * patch.0), SHORT_RUN, 2 * SHORT_RUN);
+        let in_band = lanes(self.width / (4 * patch.0), SHORT_RUN, run);
         let most_rows = lanes(patches.0, 1, if self.is_band || is_mirrored { in_band.min(threads) } else { threads });
         let least_rows = if self.bytes > CACHED_BYTES { LONG_RUN } else { SHORT_RUN }.min(most_rows);
         let least_columns = if is_mirrored { lanes(patches.1 / 2, 1, SHORT_RUN) } else { 1 };
@@ -142,7 +159,9 @@ impl Job<'_> {
     /// The column lanes where memory runs along the rows.
     fn lanes_across(&self, patches: Shape, wanted: usize) -> usize {
         let threads = self.machine.threads;
-        let run = if self.is_band {
+        let run = if self.machine.is_cpu {
+            lanes(patches.1 / CPU_STEPS, 1, threads)
+        } else if self.is_band {
             lanes(patches.1 / 4, SHORT_RUN, LONG_RUN)
         } else {
             lanes(patches.1 / 8, LONG_RUN, threads)
@@ -151,16 +170,22 @@ impl Job<'_> {
     }
 
     /// How many slices to cut rows of this many steps into.
-    fn slices(&self, steps: usize, wanted: usize) -> usize {
+    fn slices(&self, steps: usize, wanted: usize, classes: usize) -> usize {
         let (machine, rows) = (self.machine, self.a.rows.len);
         let slices = if machine.is_cpu && self.runs_down && self.width.min(rows) > 8 * CPU_COLUMNS {
-            self.width / CPU_COLUMNS
-        } else if steps * machine.threads <= STEPS_WORTH_A_DISPATCH * Machine::THREADS {
+            self.width / (CPU_COLUMNS * classes)
+        } else if classes == 1 && steps * machine.threads <= STEPS_WORTH_A_DISPATCH * Machine::THREADS {
             1
         } else {
             wanted.min(steps / STEPS_IN_A_SLICE)
         };
-        let slice_bytes = rows as u64 * self.entries as u64 * u64::from(self.a.element.working().bytes());
-        slices.min((machine.capabilities.window_bytes() / slice_bytes) as usize).max(1)
+        if slices > 1 { slices.min(self.most_slices() / classes).max(1) } else { 1 }
+    }
+
+    /// The slices whose sums fit one binding, and a quarter of the matrix's memory.
+    fn most_slices(&self) -> usize {
+        let slice_bytes = self.a.rows.len as u64 * self.entries as u64 * u64::from(self.a.element.working().bytes());
+        let stored = self.a.span().map_or(0, |span| span.end - span.start);
+        (self.machine.capabilities.window_bytes().min(stored / 4) / slice_bytes) as usize
     }
 }

@@ -3,18 +3,26 @@
 use serde::Serialize;
 
 use crate::Result;
-use crate::blas::machine::{Machine, grid, lanes};
+use crate::blas::ElementType;
+use crate::blas::machine::{MOST_STEPS, Machine, grid, lanes};
 use crate::blas::operand::{A, ALPHA, Access, Form, Port, ScalarForm, X, Y, port};
+use crate::blas::template::Template;
 use crate::blas::view::{Factor, View};
 use crate::blas::window::{Piece, cut};
-use crate::blas::{ElementType, template};
-use crate::runtime::{Arguments, Plan, Shader};
-use crate::translate::Capabilities;
+use crate::runtime::{Arguments, Plan};
 
 const PORTS: [Port; 4] = [X, Y, port!("u"), port!("v")];
 
 /// The most lanes down a column of a triangle, whose edge squarer groups fit better.
 const TRIANGLE_LANES: usize = 64;
+
+/// The steps that a GPU's groups take down the longest columns of a large triangle.
+const TRIANGLE_STEPS: usize = 4;
+
+/// From this many rows and columns, no two groups store to one line of a GPU's cache.
+const WHOLE_LINES_FROM: usize = 1024;
+
+const CACHE_LINE_BYTES: usize = 128;
 
 /// A += alpha x yᵀ, and for rank two also alpha u vᵀ, with alpha conjugated if `is_hermitian`.
 pub(super) struct Update<'a> {
@@ -26,12 +34,15 @@ pub(super) struct Update<'a> {
     pub is_hermitian: bool,
 }
 
-/// The key of `level2/update.wgsl`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 struct UpdateShader {
     element: ElementType,
     threads: usize,
     rank: usize,
+    /// Plain patches have code of their own.
+    shortcut: bool,
+    /// An invocation may have several patches, one below another.
+    steps: bool,
     rows: usize,
     columns: usize,
     a: Form,
@@ -40,10 +51,8 @@ struct UpdateShader {
     alpha: ScalarForm,
 }
 
-impl Shader for UpdateShader {
-    fn source(&self, capabilities: &Capabilities) -> Result<String> {
-        template::render("level2/update.wgsl", self, capabilities)
-    }
+impl Template for UpdateShader {
+    const PATH: &str = "level2/update.wgsl";
 }
 
 impl Update<'_> {
@@ -64,17 +73,34 @@ impl Update<'_> {
 
     fn dispatch(&self, plan: &mut Plan, a: &View, vectors: &[View; 4]) -> Result<()> {
         let (machine, capabilities, element) = (Machine::of(plan), plan.capabilities(), a.element);
-        let period = a.skew_period().filter(|_| machine.prefers_packs(element, a.bytes()));
-        let (packs, period) = (period.is_some(), period.unwrap_or(1));
-        let (threads, rows) = (Machine::THREADS, machine.run(element, packs));
+        let packs = a.skew_period(1).is_some() && machine.prefers_packs(element, a.bytes());
+        let is_large = !machine.is_cpu && a.rows.len.min(a.columns.len) >= WHOLE_LINES_FROM;
+        let line = match packs || element.lanes() == 1 {
+            true if is_large => CACHE_LINE_BYTES / element.bytes() as usize,
+            true => element.lanes() as usize,
+            false => 1,
+        };
+        let (line, period) = a.skew_period(line).map_or((1, 1), |period| (line, period));
+        let (threads, rows) = (machine.threads, machine.run(element, packs));
         // More columns share each load of x, which is worth their registers where instructions are the limit.
         let columns = match element {
             _ if machine.emulates(element) => 1,
-            ElementType::F16 if packs && !machine.is_cpu => 4,
+            _ if machine.is_cpu || packs && element == ElementType::F16 => 4,
             _ => 2,
         };
-        let row_patches = (a.rows.len + if packs { a.most_skew() } else { 0 }).div_ceil(rows);
-        let lanes = lanes(row_patches, 1, if a.is_general() { threads } else { TRIANGLE_LANES });
+        // The shader counts lines from the start of the binding, which is sure to start only a pack.
+        let row_patches = (a.rows.len + if is_large { line - 1 } else { a.most_skew(line) }).div_ceil(rows);
+        let lanes = lanes(row_patches, 1, if a.is_general() { threads } else { TRIANGLE_LANES.min(threads) });
+        let across = (a.columns.len.div_ceil(period * columns) * period).div_ceil(threads / lanes);
+        let steps = row_patches.div_ceil(lanes);
+        // Where a column of a triangle is short, groups find nothing to do. Fewer groups that take steps waste less.
+        let busy_groups = machine.busy_threads / (threads * across * a.batch.len);
+        let down = match machine.is_cpu {
+            true => busy_groups,
+            false if a.is_general() => steps,
+            false => (steps / TRIANGLE_STEPS).max(TRIANGLE_STEPS * busy_groups),
+        };
+        let down = down.clamp(steps.div_ceil(MOST_STEPS), steps);
 
         let mut args = Arguments::new();
         let pass = |(port, vector): (&Port, &View)| port.pass(&mut args, vector, Access::READ.vector(), capabilities);
@@ -83,6 +109,8 @@ impl Update<'_> {
             element,
             threads,
             rank: self.rank,
+            shortcut: packs && !machine.is_cpu,
+            steps: machine.is_cpu || down < steps,
             rows,
             columns,
             vector,
@@ -93,9 +121,9 @@ impl Update<'_> {
         args.word("columns", a.columns.len as u32);
         args.word("lane_bits", lanes.ilog2());
         args.word("period", period as u32);
+        args.word("line_mask", line as u32 - 1);
         args.word("is_hermitian", self.is_hermitian.into());
-        let lines = a.columns.len.div_ceil(period * columns) * period;
-        let groups = [row_patches.div_ceil(lanes), lines.div_ceil(threads / lanes), a.batch.len];
-        plan.dispatch(&shader, grid(groups), &args)
+        args.word("step", (down * lanes * rows) as u32);
+        plan.dispatch(&shader, grid([down, across, a.batch.len]), &args)
     }
 }
