@@ -30,7 +30,7 @@ const SLAB_M = {{ slab[0] }}u;
 const SLAB_N = {{ slab[1] }}u;
 
 // Tiles run down bands of this many rows of them, so that those in flight share operands in the cache.
-const BAND = 8u;
+const BAND = 16u;
 
 struct Tile {
     // Its first row of A and of B, which are its first row and column of C.

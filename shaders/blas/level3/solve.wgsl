@@ -1,8 +1,8 @@
-{# B = alpha A⁻¹ B by substitution, for a triangle A of at most TEAM * HEIGHT rows.
+{# B = alpha A⁻¹ B by substitution, for a triangle A of at most INVOCATIONS * HEIGHT rows.
 
-   Each team of a workgroup takes COLUMNS columns of B, and an invocation keeps HEIGHT rows of them in registers. The rows
-   are solved a panel at a time: one invocation for each column substitutes through the panel's corner of A, and then
-   all take the solved rows out of their own. Rows past the end repeat the last, and give values that are never stored. #}
+   A workgroup takes COLUMNS columns of B, and an invocation keeps HEIGHT rows of them in registers. The rows are solved
+   a panel at a time: one invocation for each column substitutes through the panel's corner of A, and then all take the
+   solved rows out of their own. Rows past the end repeat the last, and give values that are never stored. #}
 {% include "common.wgsl" %}
 {% from "operand.wgsl" import operand, scalar %}
 {{ operand("a", a, device) }}
@@ -12,21 +12,21 @@
 {% import "elements/" ~ element ~ ".wgsl" as type %}
 {% set lanes = type.lanes %}
 
-const TEAM = {{ team }}u;
-const INVOCATIONS = TEAM * {{ teams }}u;
+const INVOCATIONS = {{ invocations }}u;
 const HEIGHT = {{ height }}u;
 const COLUMNS = {{ columns }}u;
-const WIDTH = COLUMNS * {{ teams }}u;
 const PANEL = {{ panel }}u;
 const PACKS = PANEL / LANES;
 // So many neighbours hold one stretch of rows, so that a subgroup runs out of work all at once.
-const RUN = min(TEAM, 32u);
+const RUN = min(INVOCATIONS, 32u);
+// The first invocations run out of rows first, so it is they who store.
+const STORERS = min(INVOCATIONS, 64u);
 
 // Column by column, with reciprocals on the diagonal. One invocation reads each pack.
 var<workgroup> corner: array<Slot, PANEL * PACKS>;
 // The panel's rows of B, before and after substitution.
-var<workgroup> pending: array<Value, WIDTH * (PANEL + 1u)>;
-var<workgroup> solved: array<Slot, PACKS * WIDTH>;
+var<workgroup> pending: array<Value, COLUMNS * (PANEL + 1u)>;
+var<workgroup> solved: array<Slot, PACKS * COLUMNS>;
 
 var<private> invocation: u32;
 var<private> entry: u32;
@@ -38,11 +38,7 @@ var<private> first_column: u32;
 {% for lane in range(lanes) %}var<private> next_corner{{ lane }}: Value; {% endfor +%}
 
 fn own_row(h: u32) -> u32 {
-    return (invocation % TEAM / RUN * HEIGHT + h) * RUN + invocation % RUN;
-}
-
-fn own_column() -> u32 {
-    return invocation / TEAM * COLUMNS;
+    return (invocation / RUN * HEIGHT + h) * RUN + invocation % RUN;
 }
 
 // An upper triangle is a lower one with its rows and columns taken last first.
@@ -63,7 +59,7 @@ fn hand_over(first: u32) {
 {% for h in range(height) %}
     if own_row({{ h }}u) - first < PANEL {
 {% for c in range(columns) %}
-        pending[(own_column() + {{ c }}u) * (PANEL + 1u) + own_row({{ h }}u) % PANEL] = x{{ h }}_{{ c }};
+        pending[{{ c }}u * (PANEL + 1u) + own_row({{ h }}u) % PANEL] = x{{ h }}_{{ c }};
 {% endfor %}
     }
 {% endfor %}
@@ -92,26 +88,32 @@ fn substitute(column: u32) {
 {% endfor %}
 {% endfor %}
 {% for n in range(panel // lanes) %}
-    solved[{{ n }}u * WIDTH + column] = to_slot(array<Value, LANES>({% for lane in range(lanes) %}y{{ n * lanes + lane }}, {% endfor %}));
+    solved[{{ n }}u * COLUMNS + column] = to_slot(array<Value, LANES>({% for lane in range(lanes) %}y{{ n * lanes + lane }}, {% endfor %}));
 {% endfor %}
 }
 
 // Neighbouring invocations follow the order of memory.
 fn store_solved(first: u32) {
-    for (var place = invocation; place < PANEL * WIDTH; place += INVOCATIONS) {
-        let i = select(place / WIDTH, place % PANEL, args.runs_down != 0u);
-        let j = select(place % WIDTH, place / PANEL, args.runs_down != 0u);
+    for (var place = invocation; place < PANEL * COLUMNS; place += STORERS) {
+        let i = select(place / COLUMNS, place % PANEL, args.runs_down != 0u);
+        let j = select(place % COLUMNS, place / PANEL, args.runs_down != 0u);
         if (first + i < args.m) & (first_column + j < args.n) {
-            b_store(b_index(entry, turned(first + i), first_column + j), to_pack(solved[i / LANES * WIDTH + j])[i % LANES]);
+            b_store(b_index(entry, turned(first + i), first_column + j), to_pack(solved[i / LANES * COLUMNS + j])[i % LANES]);
         }
     }
 }
 
 fn read_multipliers(first: u32) {
+    let step = select(args.a_column_stride, 0u - args.a_column_stride, args.is_upper != 0u);
 {% for h in range(height) %}
     let row{{ h }} = turned(clamp(own_row({{ h }}u), first + PANEL, args.m - 1u));
+    let index{{ h }} = a_index(entry, row{{ h }}, turned(first));
 {% for k in range(panel) %}
+{% if a.bent %}
     multiplier{{ h }}_{{ k }} = a_load(a_index(entry, row{{ h }}, turned(first + {{ k }}u)));
+{% else %}
+    multiplier{{ h }}_{{ k }} = a_load(index{{ h }} + {{ k }}u * step);
+{% endif %}
 {% endfor %}
 {% endfor %}
 }
@@ -119,7 +121,7 @@ fn read_multipliers(first: u32) {
 fn eliminate() {
 {% for n in range(panel // lanes) %}
 {% for c in range(columns) %}
-    let y{{ n }}_{{ c }} = to_pack(solved[own_column() + {{ n }}u * WIDTH + {{ c }}u]);
+    let y{{ n }}_{{ c }} = to_pack(solved[{{ n * columns + c }}]);
 {% for lane in range(lanes) %}
 {% for h in range(height) %}
     x{{ h }}_{{ c }} = mul_add(neg(multiplier{{ h }}_{{ n * lanes + lane }}), y{{ n }}_{{ c }}[{{ lane }}], x{{ h }}_{{ c }});
@@ -134,13 +136,13 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) i
     let group = group_id(id);
     invocation = index;
     entry = group.z;
-    first_column = group.x * WIDTH;
+    first_column = group.x * COLUMNS;
     read_corner(0u);
     if own_row(0u) < args.m {
 {% for h in range(height) %}
         let row{{ h }} = turned(min(own_row({{ h }}u), args.m - 1u));
 {% for c in range(columns) %}
-        x{{ h }}_{{ c }} = mul(get_alpha(), b_load(b_index(entry, row{{ h }}, min(first_column + own_column() + {{ c }}u, args.n - 1u))));
+        x{{ h }}_{{ c }} = mul(get_alpha(), b_load(b_index(entry, row{{ h }}, min(first_column + {{ c }}u, args.n - 1u))));
 {% endfor %}
 {% endfor %}
     }
@@ -155,13 +157,15 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) i
             read_corner(first + PANEL);
         }
         workgroupBarrier();
-        if invocation < WIDTH {
+        if invocation < COLUMNS {
             substitute(invocation);
         }
         workgroupBarrier();
         if is_active {
             eliminate();
         }
-        store_solved(first);
+        if invocation < STORERS {
+            store_solved(first);
+        }
     }
 }

@@ -102,7 +102,7 @@ fn {{ x }}_pass(group: u32, invocation: u32) {
         atomicMax(&tally[place * PLANES + {{ plane }}], most);
 {% else %}
         let line = row * PLANES + {{ plane }};
-        let scale = scaling(largest[args.largest_offset / 4u + args.{{ x }}_largest + entry * rows * PLANES + line]);
+        let scale = scaling(largest[first_largest + line]);
         var counts = 0u;
 {% for pair in range(run // 2) %}
         let scaled{{ pair }} = vec2({{ part }}_part(value{{ 2 * pair }}), {{ part }}_part(value{{ 2 * pair + 1 }})) * scale;
@@ -142,8 +142,9 @@ fn {{ x }}_pass(group: u32, invocation: u32) {
     atomicMax(&guard[first_largest + line], atomicLoad(&tally[invocation]));
 {% else %}
     // A chunk is judged only if no end of the row or edge of a triangle cuts it. A line of zeros splits exactly.
-    let is_judged = is_whole{% if not form.mirrored %} && {{ x }}_holds(line / PLANES, chunk) && {{ x }}_holds(line / PLANES, chunk + CHUNK - 1u){% endif %};
-    let most = largest[args.largest_offset / 4u + args.{{ x }}_largest + entry * rows * PLANES + line];
+    let is_held = {{ x }}_holds(line / PLANES, chunk) & {{ x }}_holds(line / PLANES, chunk + CHUNK - 1u);
+    let is_judged = is_whole{{ " & is_held" if not form.mirrored }};
+    let most = largest[first_largest + line];
     let found = select(0u, spread(atomicLoad(&tally[invocation])), is_judged);
     let worst = select(found, REFUSED, line_exponent(most) != most >> 23u);
     let word = args.guard_offset / 4u + args.{{ x }}_spread;
@@ -155,19 +156,7 @@ fn {{ x }}_pass(group: u32, invocation: u32) {
 }
 {% endfor %}
 
-@compute @workgroup_size(ROWS * RUNS)
-fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) invocation: u32) {
-{% if pass == "Restore" %}
-    if is_accepted() {
-        return;
-    }
-{% endif %}
-{% if pass == "Split" %}
-    // What the survey read last is still in the cache.
-    let group = args.groups - 1u - group_id(id).x;
-{% else %}
-    let group = group_id(id).x;
-{% endif %}
+fn pass_over(group: u32, invocation: u32) {
 {% if factors[0] and factors[1] %}
     if group < args.a_groups {
         a_pass(group, invocation);
@@ -176,5 +165,21 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) i
     }
 {% else %}
     {{ "a" if factors[0] else "b" }}_pass(group, invocation);
+{% endif %}
+}
+
+@compute @workgroup_size(ROWS * RUNS)
+fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) invocation: u32) {
+{% if pass == "Survey" %}
+    pass_over(group_id(id).x, invocation);
+{% elif pass == "Split" %}
+    // What the survey read last is still in the cache.
+    pass_over(args.groups - 1u - group_id(id).x, invocation);
+{% else %}
+    if !is_accepted() {
+        for (var group = id.x; group < args.groups; group += {{ restorers }}u) {
+            pass_over(group, invocation);
+        }
+    }
 {% endif %}
 }

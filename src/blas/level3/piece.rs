@@ -2,7 +2,7 @@
 
 use super::dispatch::{Extras, Readiness};
 use super::planner::Planner;
-use super::product::{Dimension, Product};
+use super::product::{Dimension, Product, is_triangular};
 use super::scratch::{Purpose, sum_bytes, sums_for};
 use crate::Result;
 use crate::blas::tuning::{Choice, Core, Kernel, Problem};
@@ -48,17 +48,21 @@ impl Planner<'_> {
     /// How each factor reaches a kernel. All are quickest on aligned columns, which is worth a copy of a factor that
     /// is used often enough.
     fn feeds(&self, product: &Product, kernel: Kernel) -> [Feed; 2] {
-        [(product.a, product.b), (product.b, product.a)].map(|(factor, other)| {
-            let Readiness { is_dense, is_aligned, along_k } = Readiness::of(&factor);
-            let (is_readable, can_gain) = match kernel.core {
-                Core::Fma => (is_dense, factor.element != ElementType::F16 && kernel.stages > 0),
-                Core::Matrix(_) => (is_aligned, !is_aligned),
-                Core::Split(_) => (true, false),
-            };
-            let repays = can_gain && other.rows.len >= self.settings.selector.copy_from_reuse;
-            let is_copied = !is_readable || repays && (along_k || !is_aligned);
-            Feed { is_copied, along_k: along_k && !repays }
-        })
+        // Matrix units slow down once both factors lie along k, so the first is then turned.
+        let is_crossed = [&product.a, &product.b].iter().all(|factor| Readiness::of(factor).along_k);
+        [(product.a, product.b, is_crossed), (product.b, product.a, is_crossed && product.is_square())].map(
+            |(factor, other, is_turned)| {
+                let Readiness { is_dense, is_aligned, along_k } = Readiness::of(&factor);
+                let (is_readable, can_gain) = match kernel.core {
+                    Core::Fma => (is_dense, factor.element != ElementType::F16 && kernel.stages > 0),
+                    Core::Matrix(_) => (is_aligned, !is_aligned || is_turned),
+                    Core::Split(_) => (true, false),
+                };
+                let repays = can_gain && other.rows.len >= self.settings.selector.copy_from_reuse;
+                let is_copied = !is_readable || repays && (along_k || !is_aligned);
+                Feed { is_copied, along_k: along_k && !repays }
+            },
+        )
     }
 
     pub(super) fn multiply_piece(&mut self, product: Product, choice: Choice) -> Result<()> {
@@ -107,7 +111,8 @@ fn problem(product: &Product) -> Problem {
         element: product.a.element,
         size: product.size(),
         batch: product.len(Dimension::Batch),
-        share: product.share(),
+        has_triangular_output: is_triangular(&product.c),
+        has_triangular_factor: is_triangular(&product.a) || is_triangular(&product.b),
         unaligned: [product.a, product.b].map(|factor| !Readiness::of(&factor).is_aligned),
     }
 }

@@ -124,11 +124,6 @@ impl<'a> Product<'a> {
         !self.c.is_empty() && structure.last > -(rows.len as i64) && structure.first < columns.len as i64
     }
 
-    /// The part of a full product's work that its triangles leave, roughly.
-    pub(super) fn share(&self) -> f32 {
-        if [&self.a, &self.b, &self.c].into_iter().any(is_triangular) { 0.53 } else { 1.0 }
-    }
-
     /// A dimension that must be cut before one dispatch can bind the operands and run their loops.
     pub(super) fn oversized(&self, capabilities: &Capabilities) -> Option<Dimension> {
         use Dimension::{Batch, K, M, N};

@@ -22,9 +22,7 @@ use crate::translate::Capabilities;
 /// How a workgroup of `solve.wgsl` divides its work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 struct Leaf {
-    /// Invocations that share some columns of B, and how many such teams there are.
-    team: usize,
-    teams: usize,
+    invocations: usize,
     /// The rows and columns of B that an invocation holds.
     height: usize,
     columns: usize,
@@ -37,18 +35,25 @@ impl Leaf {
     /// The most rows of a triangle that a small workgroup takes.
     const SHORT: usize = 64;
 
+    /// Workgroups that a large GPU runs with a compute unit each.
+    const BUSY: usize = 128;
+
     /// So many columns of B trouble no watchdog.
     const QUICK: usize = 1024;
 
     fn of(b: &View, machine: Machine) -> Self {
         let lanes = b.element.working().lanes() as usize;
-        let single = |team, height, columns, panel| Self { team, teams: 1, height, columns, panel };
+        let leaf = |invocations, height, columns, panel| Self { invocations, height, columns, panel };
         match b.rows.len {
             // Emulated arithmetic is too long to unroll.
-            _ if machine.emulates(b.element) => single(32, 1, 1, lanes),
-            _ if machine.is_cpu => single(8, 2, 8, lanes.max(2)),
-            ..=Self::SHORT => single(Self::SHORT, 1, 2 * lanes, 8),
-            _ => single(Machine::THREADS, 2, 4 * lanes, 4 * lanes),
+            _ if machine.emulates(b.element) => leaf(32, 1, 1, lanes),
+            _ if machine.is_cpu => leaf(8, 2, 8, lanes.max(2)),
+            ..=Self::SHORT => leaf(Self::SHORT, 1, 2 * lanes, 8),
+            _ => {
+                // With too few columns to go round, narrower workgroups finish sooner.
+                let is_narrow = b.columns.len * b.batch.len <= 2 * lanes * Self::BUSY;
+                leaf(Machine::THREADS, 2, if is_narrow { 2 } else { 4 } * lanes, 4 * lanes)
+            }
         }
     }
 }
@@ -58,7 +63,7 @@ impl Planner<'_> {
     pub(super) fn solve(&mut self, alpha: Factor, a: View, triangle: Triangle, b: View) -> Result<()> {
         let (capabilities, Shape(m, n), entries) = (self.plan.capabilities(), b.shape(), b.batch.len);
         let leaf = Leaf::of(&b, Machine::of(&self.plan));
-        let mut cut = if m > leaf.team * leaf.height {
+        let mut cut = if m > leaf.invocations * leaf.height {
             Some(0)
         } else {
             oversized_axis(&b, capabilities).or(oversized_axis(&a, capabilities).map(|axis| axis / 2 * 2))
@@ -120,7 +125,7 @@ impl Planner<'_> {
         args.word("n", n as u32);
         args.word("is_upper", (triangle == Triangle::Upper).into());
         args.word("runs_down", b.runs_down_columns().into());
-        self.plan.dispatch(&shader, grid([n.div_ceil(leaf.teams * leaf.columns), 1, entries]), &args)
+        self.plan.dispatch(&shader, grid([n.div_ceil(leaf.columns), 1, entries]), &args)
     }
 }
 

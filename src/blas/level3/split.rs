@@ -37,6 +37,9 @@ pub(super) const CHUNK: usize = 128;
 /// The rows of a factor that one workgroup splits.
 const ROWS: usize = 32;
 
+/// Workgroups that restore the factors. They are few, since they nearly always have nothing to do.
+const RESTORERS: u32 = 512;
+
 /// How much of a product the guard can judge: those rows of the factors that have a whole chunk of stored elements.
 pub(super) enum Reach {
     All,
@@ -212,6 +215,7 @@ impl Planner<'_> {
             Pass::Survey => args.write("guard", "atomic<u32>", &split.guard),
             Pass::Split => {
                 args.write("guard", "atomic<u32>", &split.guard);
+                // The same memory again, for the words that need no atomics.
                 args.read("largest", "u32", &split.guard);
             }
             Pass::Restore => split.pass_verdict(&mut args),
@@ -220,8 +224,17 @@ impl Planner<'_> {
         args.word("tile_rows", kernel.tile[0].max(kernel.tile[1]).max(ROWS as u32));
         args.word("a_groups", groups[0]);
         args.word("groups", groups[0] + groups[1]);
-        let shader = SplitShader { element, pass, factors: forms, rows: ROWS, chunk: CHUNK, run: SPLIT_RUN };
-        self.plan.dispatch(&shader, [groups[0] + groups[1], 1, 1], &args)
+        let shader = SplitShader {
+            element,
+            pass,
+            factors: forms,
+            rows: ROWS,
+            chunk: CHUNK,
+            run: SPLIT_RUN,
+            restorers: RESTORERS,
+        };
+        let most = if pass == Pass::Restore { RESTORERS } else { u32::MAX };
+        self.plan.dispatch(&shader, [most.min(groups[0] + groups[1]), 1, 1], &args)
     }
 }
 
@@ -241,6 +254,7 @@ struct SplitShader {
     rows: usize,
     chunk: usize,
     run: u32,
+    restorers: u32,
 }
 
 impl Shader for SplitShader {

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 use std::{fmt, mem, thread};
 
-use super::kernel::{Core, Kernel, MatrixUnits};
+use super::kernel::{Core, Kernel, MatrixUnits, planes};
 use super::sample::{self, Trial};
 use super::stopwatch::Stopwatch;
 use super::{Entry, Problem, Selector, Speed, Tuning};
@@ -110,7 +110,7 @@ fn prune(tuning: &mut Tuning, device: &Device) {
         let mut chosen = HashSet::new();
         for [m, n] in SIDES.into_iter().flat_map(|m| SIDES.map(|n| [m, n])).filter(|[m, n]| m >= n) {
             for (k, batch) in [(64, 1), (32, 10_000), (512, 1), (512, 30), (4000, 1), (100_000, 1)] {
-                let problem = Problem { element, size: [m, n, k], batch, share: 1.0, unaligned: [false; 2] };
+                let problem = Problem::general(element, [m, n, k], batch);
                 chosen.insert(selector.choose(&problem, |_| true).kernel);
                 chosen.insert(selector.choose(&problem, |kernel| !kernel.splits()).kernel);
             }
@@ -136,7 +136,9 @@ impl Search {
 
     /// Whether an entry takes the lead among those with its core and size of tile.
     fn admit(&mut self, element: ElementType, entry: Entry) -> bool {
-        let class = |kernel: Kernel| (mem::discriminant(&kernel.core), kernel.tile[0], kernel.tile[1]);
+        // A deep step suits a deep product, and wastes most of itself on a shallow one.
+        let class =
+            |kernel: Kernel| (mem::discriminant(&kernel.core), kernel.tile[0], kernel.tile[1], kernel.tile[2] > 32);
         // A kernel is also chosen for products that cannot crowd the device, so both figures count.
         let merit = |entry: &Entry| entry.speed.map_or(0.0, |speed| speed.crowded.powi(4) * speed.alone);
         let winners = self.winners.entry(element).or_default();
@@ -151,7 +153,8 @@ impl Search {
 
 /// A first guess for each type, core and size of tile.
 fn seeds(device: &Device) -> Vec<Trial> {
-    const TILES: [[u32; 2]; 8] = [[128, 128], [256, 128], [128, 64], [64, 64], [64, 32], [32, 32], [64, 16], [128, 8]];
+    const TILES: [[u32; 2]; 10] =
+        [[128, 128], [256, 128], [128, 64], [64, 64], [64, 32], [32, 32], [64, 16], [128, 8], [32, 16], [16, 16]];
     let subgroup_size = if device.vendor() == "AMD" { 64 } else { 32 };
     let units = [(16, 4), (16, 1), (8, 1)].map(|(fragment, slot)| MatrixUnits { fragment, subgroup_size, slot });
     let mut trials = Vec::new();
@@ -160,16 +163,25 @@ fn seeds(device: &Device) -> Vec<Trial> {
         let mut kernels = Vec::new();
         if device.is_software() {
             // A CPU has caches in place of workgroup memory, and is quickest when its lanes share their columns.
-            let part = [(m / 16).max(lanes), (n / 4).max(lanes)];
-            kernels.push(Kernel::fma([8 * part[0], part[1], 4], part, 0));
+            let part = [(m / 32).max(lanes), (n / 2).clamp(lanes, 32)];
+            kernels.push(Kernel::fma([8 * part[0], part[1], 2], part, 0));
         } else {
             let least = if m * n >= 128 * 128 { 8 } else { lanes.max(m.min(n) / 16) };
-            kernels.push(Kernel::fma([m, n, 8], [least.max(m / 16), least], 2));
+            let single = Kernel::fma([m, n, 8], [least.max(m / 16), least], 2);
+            // A small tile has too few invocations for a compute unit, unless several teams share its depths.
+            let teams = 128 / single.invocations();
+            kernels.push(if teams > 2 {
+                Kernel { tile: [m, n, 8 * teams], stages: 1, teams, ..single }
+            } else {
+                single
+            });
             // Splitting pays only where both factors are used many times.
             let cores = units.into_iter().flat_map(|units| [Core::Matrix(units), Core::Split(units)]);
-            for core in cores.filter(|core| m >= 128 && n >= 64 || matches!(core, Core::Matrix(_))) {
-                let part = [m, n].map(|side| (side / 2).clamp(16, 64).min(side));
-                kernels.push(Kernel { core, ..Kernel::fma([m, n, 32], part, 1) });
+            for core in cores.filter(|core| n * planes(element) >= 64 || matches!(core, Core::Matrix(_))) {
+                let most = if matches!(core, Core::Split(_)) { [64, 32] } else { [64, 64] };
+                let part = [(m, most[0]), (n, most[1])]
+                    .map(|(side, most)| (side / 2).max(16).min(most / planes(element)).min(side));
+                kernels.push(Kernel { core, lags: m >= 64, ..Kernel::fma([m, n, 32], part, 1) });
             }
         }
         trials.extend(kernels.into_iter().map(|kernel| Trial::timed(element, kernel)));

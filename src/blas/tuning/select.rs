@@ -10,11 +10,12 @@ use super::{Entry, Tuning};
 use crate::blas::ElementType;
 use crate::{Device, DeviceKind};
 
-/// Nanoseconds that one more dispatch costs.
-const DISPATCH_NS: f32 = 2500.0;
+/// Nanoseconds that one more dispatch costs, on a GPU and on a CPU, which wakes its threads for each.
+const DISPATCH_NS: f32 = 3500.0;
+const SOFTWARE_DISPATCH_NS: f32 = 30_000.0;
 
-/// Dispatches that a split product adds: a clear, two passes over the factors, and the idle FMA kernel.
-const SPLIT_DISPATCHES: f32 = 5.0;
+/// A copy of a factor repays a kernel that uses each of its elements this many times.
+const COPY_FROM_REUSE: usize = 3000;
 
 /// A slice's depth is a multiple of this, which every kernel's step divides.
 pub(crate) const SLICE_GRAIN: usize = 64;
@@ -47,10 +48,10 @@ impl Speed {
             _ => 1.0,
         };
         let moves = |sides: &[u32]| 1.0 / sides[0] as f32 + 1.0 / sides[1] as f32;
-        let (move_cost, overhead) = if kernel.core == Core::Fma { (1.0, 24.0) } else { (8.0, 96.0) };
+        let (move_cost, ends) = if kernel.core == Core::Fma { (1.0, 16.0) } else { (8.0, 64.0) };
         let crowded = single / slowdown / (1.0 + move_cost * (8.0 * moves(&kernel.tile) + 2.0 * moves(&kernel.part)));
         let busy = if device.is_software() { 1.0 } else { (kernel.invocations() as f32 / 256.0).min(1.0) * 0.7 };
-        Self { crowded, alone: crowded * busy, overhead }
+        Self { crowded, alone: crowded * busy, overhead: ends + 0.75 * kernel.tile[2] as f32 }
     }
 
     pub(super) fn is_sane(&self) -> bool {
@@ -65,10 +66,25 @@ pub(crate) struct Problem {
     /// m, n and k.
     pub size: [usize; 3],
     pub batch: usize,
-    /// The part of the work that triangles leave.
-    pub share: f32,
+    /// Only a triangle of C is computed.
+    pub has_triangular_output: bool,
+    /// A factor is triangular, so that tiles are half as deep on average.
+    pub has_triangular_factor: bool,
     /// Which factors matrix units can only read from an aligned copy.
     pub unaligned: [bool; 2],
+}
+
+impl Problem {
+    /// A product of general, aligned matrices.
+    pub fn general(element: ElementType, size: [usize; 3], batch: usize) -> Self {
+        Self { element, size, batch, has_triangular_output: false, has_triangular_factor: false, unaligned: [false; 2] }
+    }
+
+    /// The tiles of `kernel` that have anything to compute.
+    fn tiles(&self, kernel: &Kernel) -> usize {
+        let [down, across] = [0, 1].map(|axis| self.size[axis].div_ceil(kernel.tile[axis] as usize));
+        self.batch * if self.has_triangular_output { (down * across + down.max(across)) / 2 } else { down * across }
+    }
 }
 
 /// A kernel and how to run it.
@@ -86,11 +102,12 @@ pub(crate) struct Selector {
     compute_units: usize,
     /// Bytes in a nanosecond.
     bandwidth: f32,
+    dispatch_nanoseconds: f32,
     /// The most memory for the sums of slices.
     slice_bytes: u64,
     /// Its kernels need no proof on first use.
     pub is_proven: bool,
-    /// A kernel gets an aligned copy of a factor whose elements it uses this many times.
+    /// [`COPY_FROM_REUSE`], but for trials.
     pub copy_from_reuse: usize,
     /// For each element type, the listed kernels, then the one to use when none of them may be.
     kernels: [(Vec<Rated>, Rated); ElementType::ALL.len()],
@@ -116,9 +133,10 @@ impl Selector {
         Self {
             compute_units: tuning.compute_units_of(device) as usize,
             bandwidth: tuning.bandwidth_of(device),
+            dispatch_nanoseconds: if device.is_software() { SOFTWARE_DISPATCH_NS } else { DISPATCH_NS },
             slice_bytes: device.capabilities().window_bytes(),
             is_proven: tuning.is_proven && tuning.was_measured_on(device),
-            copy_from_reuse: if device.is_software() { 256 } else { 3000 },
+            copy_from_reuse: COPY_FROM_REUSE,
             kernels,
         }
     }
@@ -132,36 +150,39 @@ impl Selector {
     /// The quickest of the kernels that `is_allowed` accepts.
     pub fn choose(&self, problem: &Problem, is_allowed: impl Fn(&Kernel) -> bool) -> Choice {
         let (listed, plain) = &self.kernels[problem.element as usize];
-        let choices = listed.iter().filter(|(kernel, _)| is_allowed(kernel)).map(|rated| self.slice(problem, rated));
-        choices.reduce(quicker).unwrap_or_else(|| self.slice(problem, plain))
+        let mut others = listed.iter().filter(|(kernel, _)| is_allowed(kernel));
+        let first = others.next().unwrap_or(plain);
+        let whole = |rated| self.predict(problem, rated, 1);
+        let whole = others.clone().map(whole).fold(whole(first), quicker);
+        // Slices cannot repay their extra dispatch here, and a small call cannot afford the search.
+        if whole.nanoseconds < 1.5 * self.dispatch_nanoseconds {
+            return whole;
+        }
+        [first].into_iter().chain(others).flat_map(|rated| self.sliced(problem, rated)).fold(whole, quicker)
     }
 
-    /// The best number of slices for one kernel. They help where there are too few tiles to fill the device.
-    fn slice(&self, problem: &Problem, (kernel, speed): &Rated) -> Choice {
-        let [m, n, k] = problem.size;
-        let tiles = m.div_ceil(kernel.tile[0] as usize) * n.div_ceil(kernel.tile[1] as usize) * problem.batch;
-        let choice = |slices| {
-            let nanoseconds = self.predict(problem, kernel, speed, tiles, slices);
-            Choice { kernel: *kernel, slices, nanoseconds }
-        };
+    /// The ways to cut a kernel's product into slices, which help where there are too few tiles to fill the device.
+    fn sliced(&self, problem: &Problem, rated: &Rated) -> impl Iterator<Item = Choice> {
+        let ([m, n, k], tiles) = (problem.size, problem.tiles(&rated.0));
         // The slices' sums may take as much memory as the operands, and one binding.
         let bytes = |elements: usize, element: ElementType| elements as u64 * u64::from(element.bytes());
         let room = bytes((m + n) * k + m * n, problem.element).min(self.slice_bytes / problem.batch as u64);
         let most = (k / SLICE_GRAIN).min((room / bytes(m * n, problem.element.working())) as usize);
-        if most < 2 || tiles >= 8 * self.compute_units {
-            return choice(1);
-        }
-        let filling = [1, 2, 4, 8, 16].map(|crowd| (crowd * self.compute_units / tiles).clamp(1, most));
-        filling.into_iter().map(|slices| choice(k.div_ceil(slice_depth(k, slices)))).fold(choice(1), quicker)
+        let mut last = 1;
+        let counts = [1, 2, 4, 8, 16].map(|crowd| (crowd * self.compute_units / tiles).min(most));
+        let distinct = counts.into_iter().filter(move |&slices| slices > std::mem::replace(&mut last, slices.max(1)));
+        distinct.map(move |slices| self.predict(problem, rated, k.div_ceil(slice_depth(k, slices))))
     }
 
-    fn predict(&self, problem: &Problem, kernel: &Kernel, speed: &Speed, tiles: usize, slices: usize) -> f32 {
-        let &Problem { element, size, batch, share, unaligned } = problem;
+    /// The factors here were fitted to the H100's times over random shapes.
+    fn predict(&self, problem: &Problem, &(kernel, speed): &Rated, slices: usize) -> Choice {
+        let &Problem { element, size, batch, unaligned, .. } = problem;
         let ([m, n, k], [tile_m, tile_n, tile_k]) = (size.map(|side| side as f32), kernel.tile.map(|side| side as f32));
         let units = self.compute_units as f32;
 
         // The busiest compute unit sets the time. Its tiles overlap, until it is as fast as it gets.
-        let crowd = ((tiles * slices) as f32 * share / units).ceil();
+        let crowd = (problem.tiles(&kernel) * slices) as f32 / units;
+        let crowd = if problem.has_triangular_factor { (0.5 * crowd + 0.25).max(1.0) } else { crowd.ceil() };
         let depth = (slice_depth(size[2], slices) as f32).min((k / tile_k).ceil() * tile_k) + speed.overhead;
         let flops = flops_per_product(element) * tile_m * tile_n * depth * units;
         let arithmetic = flops * (crowd / speed.crowded).max(1.0 / speed.alone + 0.7 * (crowd - 1.0) / speed.crowded);
@@ -169,14 +190,15 @@ impl Selector {
         let moving =
             |elements: f32, element: ElementType| elements * (batch as f32 * element.bytes() as f32) / self.bandwidth;
         let [a, b, c] = [m * k, n * k, m * n].map(|elements| moving(elements, element));
-        let copy = |is_needed: bool, time: f32| if is_needed { DISPATCH_NS + 2.5 * time } else { 0.0 };
+        let pass = |is_needed: bool, time: f32| if is_needed { self.dispatch_nanoseconds + time } else { 0.0 };
         let preparation = match kernel.core {
             Core::Fma => 0.0,
-            Core::Matrix(_) => copy(unaligned[0], a) + copy(unaligned[1], b),
+            Core::Matrix(_) => pass(unaligned[0], 3.0 * a) + pass(unaligned[1], 3.0 * b),
             Core::Split(_) => splitting_nanoseconds(a + b),
         };
-        let gathering = if slices > 1 { DISPATCH_NS + moving(m * n * slices as f32, element.working()) } else { 0.0 };
-        preparation + arithmetic.max(a + b + c) + 0.2 * arithmetic.min(a + b + c) + gathering
+        let gathering = pass(slices > 1, 0.75 * moving(m * n * slices as f32, element.working()));
+        let nanoseconds = preparation + arithmetic.max(a + b + c) + 0.25 * arithmetic.min(a + b + c) + gathering;
+        Choice { kernel, slices, nanoseconds }
     }
 }
 
@@ -184,9 +206,10 @@ fn quicker(first: Choice, second: Choice) -> Choice {
     if second.nanoseconds < first.nanoseconds { second } else { first }
 }
 
-/// What splitting adds to a product whose factors take `reading` nanoseconds to read: they move three times.
+/// What splitting adds to a product whose factors take `reading` nanoseconds to read: three more
+/// dispatches, in which they move three times.
 pub(super) fn splitting_nanoseconds(reading: f32) -> f32 {
-    SPLIT_DISPATCHES * DISPATCH_NS + 3.5 * reading
+    3.0 * DISPATCH_NS + 4.4 * reading
 }
 
 /// The depth of each slice but the last.
