@@ -72,9 +72,11 @@ fn symmetric<T: Element>(queue: &Queue) {
 /// A matrix large enough for the core that reads each element once. Odd rounds have columns that are not aligned.
 fn large_symmetric<T: Element>(queue: &Queue, round: usize) {
     let rng = &mut seeded::<T>(&format!("large {round}"));
-    let (n, half) = (if round < 6 { 768 } else { 1536 } + rng.usize(..70), triangle(rng));
-    let width = rng.usize(256..300);
-    let storage = [Storage::Full, Storage::Packed, Storage::Band([width, width])][round % 3];
+    // The later rounds reach the larger tiles.
+    let (scale, half) = (1 + round / 6, triangle(rng));
+    let band = Storage::Band([400 * scale + rng.usize(..70); 2]);
+    let (n, storage) = [(768, Storage::Full), (768, Storage::Packed), (1536, band)][round % 3];
+    let n = n * scale + rng.usize(..70);
     let spec = Spec::matrix(rng, n, n).kind(Kind::Hermitian(half)).storage(storage);
     let (offset, alignment) = [(8, 8), (3, 1)][round % 2];
     check_shape::<T>(queue, rng, Spec { offset, alignment, ..spec });

@@ -31,6 +31,11 @@ fn workspace_is_pooled_and_no_larger_than_the_operands() {
     check([n * (n + 1) / 2, n, n], |queue, [a, x, y]| {
         blas::gemv(queue, 1.0, Matrix::packed(a, 0, Order::RowMajor, Triangle::Upper, n)?.symmetric()?, x, 0.0, y)
     });
+    // One matrix serves a batch, whose partial sums would be larger than everything else.
+    check([768 * 768, 768 * 48, 768 * 48], |queue, [a, x, y]| {
+        let [x, y] = [x, y].map(|vectors| Vector::from(vectors).slice(..768)?.batched(48, 768));
+        blas::gemv(queue, 1.0, Matrix::row_major(a, 768, 768)?.lower().symmetric()?, x?, 0.0, y?)
+    });
     check([long, long], |queue, [a, x]| {
         blas::trmv(queue, Matrix::banded(a, 0, Order::RowMajor, [long, long], [0, 0], 1)?, x)
     });

@@ -14,6 +14,7 @@ use crate::blas::view::{Factor, View};
 use crate::blas::window::{Piece, all_fit, cut};
 use crate::blas::{ElementType, Shape};
 use crate::runtime::{Arguments, Plan, Region};
+use crate::translate::Capabilities;
 
 /// From this many elements, a CPU takes the two halves of a symmetric matrix one after the other, each in packs.
 const HALVES_FROM: usize = 1 << 15;
@@ -135,6 +136,13 @@ impl Product<'_> {
         args.word("slice", teams.slice as u32);
         plan.dispatch(&shader, grid([teams.groups, teams.slices, self.y.batch.len]), &args)
     }
+}
+
+/// How many partial sums of each row fit one binding, and a quarter of the memory that the matrix spans.
+pub(super) fn most_partials(a: &View, entries: usize, capabilities: &Capabilities) -> usize {
+    let column_bytes = a.rows.len as u64 * entries as u64 * u64::from(a.element.working().bytes());
+    let spanned = a.span().map_or(0, |span| span.end - span.start);
+    (capabilities.window_bytes().min(spanned / 4) / column_bytes) as usize
 }
 
 /// Memory for `columns` vectors like y, in its working type.

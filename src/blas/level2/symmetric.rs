@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::product::{Product, scratch};
+use super::product::{Product, most_partials, scratch};
 use crate::Result;
 use crate::blas::machine::{Machine, grid};
 use crate::blas::operand::{A, Access, Form, Port, X, port};
@@ -65,8 +65,7 @@ pub(super) fn plan(plan: &mut Plan, product: &Product) -> Result<bool> {
     // The most tile columns that one dispatch can bind.
     let halvings = std::iter::successors(Some(tiles), |&count| (count > 1).then(|| count.div_ceil(2)));
     let fit = |&count: &usize| strips(count).all(|(first, count)| all_fit(&[strip(first, count), x], capabilities));
-    let partial_bytes = (size * slots) as u64 * entries as u64 * u64::from(element.working().bytes());
-    let count = halvings.into_iter().find(fit).filter(|_| partial_bytes <= capabilities.window_bytes());
+    let count = halvings.into_iter().find(fit).filter(|_| slots <= most_partials(a, entries, capabilities));
     let Some(count) = count else { return Ok(false) };
 
     let memory = scratch(plan, y, slots)?;

@@ -3,6 +3,7 @@
 //! Three wishes compete: lanes along the grain of memory, so that loads are long runs; enough invocations to keep the
 //! device busy; and few lanes beyond the edges of a band. Whatever is chosen, the slices cover every stored element.
 
+use super::product::most_partials;
 use crate::blas::Shape;
 use crate::blas::machine::{MOST_STEPS, Machine, lanes};
 use crate::blas::view::View;
@@ -182,10 +183,7 @@ impl Job<'_> {
         if slices > 1 { slices.min(self.most_slices() / classes).max(1) } else { 1 }
     }
 
-    /// The slices whose sums fit one binding, and a quarter of the matrix's memory.
     fn most_slices(&self) -> usize {
-        let slice_bytes = self.a.rows.len as u64 * self.entries as u64 * u64::from(self.a.element.working().bytes());
-        let stored = self.a.span().map_or(0, |span| span.end - span.start);
-        (self.machine.capabilities.window_bytes().min(stored / 4) / slice_bytes) as usize
+        most_partials(self.a, self.entries, self.machine.capabilities)
     }
 }
