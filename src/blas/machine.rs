@@ -1,6 +1,7 @@
 //! How the memory-bound cores of levels 1 and 2 shape their work for a device.
 
 use super::ElementType;
+use super::tuning::is_emulated;
 use crate::runtime::Plan;
 use crate::translate::Capabilities;
 
@@ -38,7 +39,7 @@ impl<'a> Machine<'a> {
 
     /// Whether each operation on the type is a long routine, which is not worth unrolling.
     pub fn emulates(self, element: ElementType) -> bool {
-        element.real() == ElementType::F64 && !self.capabilities.f64
+        is_emulated(element, self.capabilities)
     }
 
     /// Whether to move `bytes` of this type in packs, given that they are aligned for it.

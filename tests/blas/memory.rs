@@ -1,6 +1,6 @@
 //! A routine's extra device memory, as Vulkan's allocator sees it: at most the size of its operands, and pooled.
 
-use wgcl::blas::{self, Matrix, Order, Triangle, Vector};
+use wgcl::blas::{self, Matrix, Order, Side, Triangle, Vector};
 use wgcl::{Buffer, Event, Queue, Result, f16};
 
 use crate::harness::own_device;
@@ -42,5 +42,20 @@ fn workspace_is_pooled_and_no_larger_than_the_operands() {
     check([long / 2, long / 4], |queue, [a, x]| {
         let a = Matrix::banded(a, 0, Order::RowMajor, [64, 64], [1, 0], 2)?.batched(long / 256, 128)?;
         blas::trsv(queue, a, Vector::from(x).slice(..64)?.batched(long / 256, 64)?)
+    });
+}
+
+/// Level 3 is not cut for less than 16 MiB. Whole, the first call would keep `f32` sums, and the second unpack A.
+#[test]
+fn level_3_is_cut_until_its_workspace_is_no_larger_than_the_operands() {
+    let n = 2560;
+    check([2 * n, n * n], |queue, [a, c]| {
+        let a = Matrix::column_major(a, n, 2)?;
+        blas::syr2k(queue, 1.0, a, a, 0.0, Matrix::column_major(c, n, n)?.lower())
+    });
+    let n = 4096;
+    check([n * (n + 1) / 2, 2 * n, 2 * n], |queue, [a, b, c]| {
+        let a = Matrix::packed(a, 0, Order::ColumnMajor, Triangle::Upper, n)?;
+        blas::symm(queue, Side::Left, 1.0, a, Matrix::column_major(b, n, 2)?, 0.0, Matrix::column_major(c, n, 2)?)
     });
 }

@@ -6,10 +6,11 @@ use super::planner::Planner;
 use super::product::{Dimension, Product, is_triangular, nonzero_diagonals};
 use super::split::{CHUNK, Split};
 use crate::Result;
+use crate::blas::ElementType;
 use crate::blas::operand::{A, ALPHA, Access, BETA, Form, Port, ScalarForm, port};
+use crate::blas::template::{self, Template};
 use crate::blas::tuning::{Core, Kernel, MatrixUnits, SPLIT_RUN, Stage, is_emulated, planes, slice_depth};
 use crate::blas::view::View;
-use crate::blas::{ElementType, template};
 use crate::runtime::{Arguments, Shader};
 use crate::translate::Capabilities;
 
@@ -246,8 +247,6 @@ struct GatherShader {
     at_once: u32,
 }
 
-impl Shader for GatherShader {
-    fn source(&self, capabilities: &Capabilities) -> Result<String> {
-        template::render("level3/gather.wgsl", self, capabilities)
-    }
+impl Template for GatherShader {
+    const PATH: &str = "level3/gather.wgsl";
 }

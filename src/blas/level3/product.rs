@@ -160,7 +160,7 @@ pub(super) fn is_triangular(factor: &View) -> bool {
 }
 
 /// Which of rows, columns and batch to cut, if a binding cannot hold the view or a padded copy of it.
-pub(super) fn oversized_axis(view: &View, capabilities: &Capabilities) -> Option<usize> {
+fn oversized_axis(view: &View, capabilities: &Capabilities) -> Option<usize> {
     let axes = [view.rows, view.columns, view.batch];
     let padded = |axis: Axis| axis.len.next_multiple_of(16) as u128;
     let copy_bytes = padded(view.rows) * padded(view.columns) * view.batch.len as u128;

@@ -7,17 +7,17 @@ use serde::Serialize;
 
 use super::dispatch::B;
 use super::planner::{MOST_NANOSECONDS, Planner};
-use super::product::{Product, middle, oversized_axis};
+use super::product::{Dimension, Product, middle};
 use super::scratch::Purpose;
 use crate::Result;
 use crate::blas::machine::{Machine, grid};
 use crate::blas::operand::{A, ALPHA, Access, Form, ScalarForm};
 use crate::blas::structure::Diagonal;
+use crate::blas::template::Template;
 use crate::blas::tuning::is_emulated;
 use crate::blas::view::{Factor, View};
-use crate::blas::{ElementType, Shape, Triangle, template};
-use crate::runtime::{Arguments, Shader};
-use crate::translate::Capabilities;
+use crate::blas::{ElementType, Shape, Triangle};
+use crate::runtime::Arguments;
 
 /// How a workgroup of `solve.wgsl` divides its work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -61,49 +61,46 @@ impl Leaf {
 impl Planner<'_> {
     /// `B = alpha A⁻¹ B`, where A is that triangle of a square matrix, and B is not empty.
     pub(super) fn solve(&mut self, alpha: Factor, a: View, triangle: Triangle, b: View) -> Result<()> {
-        let (capabilities, Shape(m, n), entries) = (self.plan.capabilities(), b.shape(), b.batch.len);
+        let (Shape(m, n), entries) = (b.shape(), b.batch.len);
         let leaf = Leaf::of(&b, Machine::of(&self.plan));
-        let mut cut = if m > leaf.invocations * leaf.height {
-            Some(0)
-        } else {
-            oversized_axis(&b, capabilities).or(oversized_axis(&a, capabilities).map(|axis| axis / 2 * 2))
-        };
-        if cut.is_none() && n * entries > Leaf::QUICK {
-            // A leaf takes about as long as a product of its size.
-            let product = Product { alpha, a, b: b.transpose(), beta: Factor::ZERO, c: b };
-            match self.choose_fma(&product).nanoseconds {
-                nanoseconds @ ..MOST_NANOSECONDS => self.spend(nanoseconds),
-                _ => cut = Some(if entries > 1 { 2 } else { 1 }),
-            }
-        }
-        match cut {
+        let halves = |len: usize| [0..middle(len), middle(len)..len];
+        match self.cut_of_solve(leaf, a, b) {
             None => self.substitute(leaf, alpha, a, triangle, b),
-            Some(0) => {
-                let (top, bottom) = (0..middle(m), middle(m)..m);
+            Some(Dimension::M | Dimension::K) => {
+                let [top, bottom] = halves(m);
                 let (first, second) = if triangle == Triangle::Lower { (top, bottom) } else { (bottom, top) };
                 let (solved, rest) = (b.slice(first.clone()), b.slice(second.clone()));
                 self.solve(alpha, a.block(first.clone(), first.clone()), triangle, solved)?;
-                let coupling = a.block(second.clone(), first);
-                self.multiply(Product {
-                    alpha: Factor::real(-1.0),
-                    a: coupling,
-                    b: solved.transpose(),
-                    beta: alpha,
-                    c: rest,
-                })?;
+                let (coupling, minus_one) = (a.block(second.clone(), first), Factor::real(-1.0));
+                self.multiply(Product { alpha: minus_one, a: coupling, b: solved.transpose(), beta: alpha, c: rest })?;
                 self.solve(Factor::ONE, a.block(second.clone(), second), triangle, rest)
             }
-            Some(1) => {
-                let halves = [0..middle(n), middle(n)..n];
-                halves.into_iter().try_for_each(|half| self.solve(alpha, a, triangle, b.block(0..m, half)))
+            Some(Dimension::N) => {
+                halves(n).into_iter().try_for_each(|half| self.solve(alpha, a, triangle, b.block(0..m, half)))
             }
-            Some(_) => {
-                let halves = [0..middle(entries), middle(entries)..entries];
-                halves
-                    .into_iter()
-                    .try_for_each(|half| self.solve(alpha, a.entries(half.clone()), triangle, b.entries(half)))
-            }
+            Some(Dimension::Batch) => halves(entries)
+                .into_iter()
+                .try_for_each(|half| self.solve(alpha, a.entries(half.clone()), triangle, b.entries(half))),
         }
+    }
+
+    /// The dimension in which a solve must be halved, or `None` once its time is spent as one leaf.
+    fn cut_of_solve(&mut self, leaf: Leaf, a: View, b: View) -> Option<Dimension> {
+        if b.rows.len > leaf.invocations * leaf.height {
+            return Some(Dimension::M);
+        }
+        // A leaf binds what this product would, and takes about as long.
+        let product = Product { alpha: Factor::ONE, a, b: b.transpose(), beta: Factor::ZERO, c: b };
+        let oversized = product.oversized(self.plan.capabilities());
+        if oversized.is_some() || b.columns.len * b.batch.len <= Leaf::QUICK {
+            return oversized;
+        }
+        let nanoseconds = self.choose_fma(&product).nanoseconds;
+        if nanoseconds > MOST_NANOSECONDS {
+            return Some(if b.batch.len > 1 { Dimension::Batch } else { Dimension::N });
+        }
+        self.spend(nanoseconds);
+        None
     }
 
     fn substitute(&mut self, leaf: Leaf, alpha: Factor, a: View, triangle: Triangle, b: View) -> Result<()> {
@@ -140,8 +137,6 @@ struct SolveShader {
     leaf: Leaf,
 }
 
-impl Shader for SolveShader {
-    fn source(&self, capabilities: &Capabilities) -> Result<String> {
-        template::render("level3/solve.wgsl", self, capabilities)
-    }
+impl Template for SolveShader {
+    const PATH: &str = "level3/solve.wgsl";
 }

@@ -25,11 +25,11 @@ use super::product::{Dimension, Product, is_triangular, nonzero_diagonals};
 use super::scratch::{Purpose, aligned_like};
 use crate::Result;
 use crate::blas::operand::{A, Access, Form, Port};
+use crate::blas::template::Template;
 use crate::blas::tuning::{Choice, Kernel, SPLIT_RUN, planes};
 use crate::blas::view::{Axis, View};
-use crate::blas::{ElementType, Shape, template};
-use crate::runtime::{Arguments, Region, Shader};
-use crate::translate::Capabilities;
+use crate::blas::{ElementType, Shape};
+use crate::runtime::{Arguments, Region};
 
 /// The columns of a factor that the guard judges together.
 pub(super) const CHUNK: usize = 128;
@@ -257,8 +257,6 @@ struct SplitShader {
     restorers: u32,
 }
 
-impl Shader for SplitShader {
-    fn source(&self, capabilities: &Capabilities) -> Result<String> {
-        template::render("level3/split.wgsl", self, capabilities)
-    }
+impl Template for SplitShader {
+    const PATH: &str = "level3/split.wgsl";
 }
