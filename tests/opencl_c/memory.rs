@@ -2,7 +2,7 @@
 
 use wgcl::{Grid, Local, Null};
 
-use crate::{effort, every_queue, kernel, queue};
+use crate::{effort, every_queue, kernel, minimal_queue, queue};
 
 #[test]
 fn narrow_stores_leave_their_neighbours_alone() {
@@ -101,6 +101,36 @@ fn arguments_may_overlap_at_any_offset() {
             .unwrap();
         assert_eq!(queue.read(&all).unwrap(), [0.0, 35.0, 20.0, 3.0, 4.0, 5.0]);
         assert_eq!(queue.read(&distance).unwrap(), [1]);
+    }
+}
+
+#[test]
+fn a_load_that_overtakes_stores_sees_the_last_of_them() {
+    let source = "
+        kernel void stir(global uint2 *pairs, global ushort *shorts, global const uint *places, int n) {
+            for (int i = 0; i < n; i++) pairs[places[i]] = 3 * pairs[places[i + 1]].yx + i;
+            #pragma unroll
+            for (int i = 0; i < 12; i++) shorts[places[i]] += shorts[places[i + 2]] + (i < n ? shorts[3] : 0);
+        }";
+    let mut rng = fastrand::Rng::with_seed(3);
+    for queue in [queue(), minimal_queue()] {
+        let stir = kernel(&queue, source);
+        for n in 0..20 {
+            let places: [u32; 20] = std::array::from_fn(|_| rng.u32(..4));
+            let (mut pairs, mut shorts) = ([[1u32, 2], [3, 4], [5, 6], [7, 8]], [1u16, 2, 3, 4]);
+            let buffers = (queue.upload(&pairs).unwrap(), queue.upload(&shorts).unwrap());
+            queue.launch(&stir, 1, (&buffers.0, &buffers.1, &queue.upload(&places).unwrap(), n as i32)).unwrap();
+            let place = |i: usize| places[i] as usize;
+            for i in 0..n {
+                pairs[place(i)] = [1, 0].map(|lane| pairs[place(i + 1)][lane].wrapping_mul(3).wrapping_add(i as u32));
+            }
+            for i in 0..12 {
+                let terms = [shorts[place(i)], shorts[place(i + 2)], if i < n { shorts[3] } else { 0 }];
+                shorts[place(i)] = terms.into_iter().fold(0, u16::wrapping_add);
+            }
+            assert_eq!(queue.read(&buffers.0).unwrap(), pairs, "{places:?}");
+            assert_eq!(queue.read(&buffers.1).unwrap(), shorts, "{places:?}");
+        }
     }
 }
 

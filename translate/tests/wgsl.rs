@@ -96,10 +96,10 @@ fn small_arrays_become_values() {
 }
 
 #[test]
-fn loads_from_buffers_that_nothing_writes_start_early() {
+fn loads_start_early_where_that_is_safe() {
     let guarded = "kernel void k(global int *in, global int *out, int n) { *out = n < 9 ? FROM[n] : 0; }";
     assert_prints(&guarded.replace("FROM", "in"), &["in_0[select("], &["if "]);
-    assert_prints(&guarded.replace("FROM", "out"), &["if "], &[]);
+    assert_prints(&guarded.replace("FROM", "((volatile global int *)out)"), &["if "], &[]);
 
     let tiled = "kernel void k(global int *in, global int *out, int n) {
         local int tile[64];
@@ -115,6 +115,22 @@ fn loads_from_buffers_that_nothing_writes_start_early() {
         wgsl.split_once("loop {").unwrap().0.matches(&format!("{from}_0[")).count()
     };
     assert_eq!(["in", "out"].map(loads_before_loop), [1, 0]);
+}
+
+#[test]
+fn pooled_bytes_wait_only_where_a_work_item_may_come_back_to_them() {
+    let waits = |body: &str| {
+        let source = format!("kernel void k(global uchar *p, int n) {{ size_t id = get_global_id(0); {body} }}");
+        translate(&source, &Capabilities::desktop()).unwrap().contains("atomicExchange")
+    };
+    assert!(!waits("p[id] += 1;"));
+    assert!(!waits("for (size_t i = id; i < n; i += get_global_size(0)) if (i != 9) p[n + 2 * i] = i;"));
+    assert!(waits("p[id] = 1; if (id < n) p[id] = 2;"));
+    assert!(waits("for (int i = 0; i < n; i++) p[id + i * n] = i;"));
+    assert!(waits("for (int i = 0; i < n; i++) p[id + i / 2] = i;"));
+    assert!(waits("for (int i = 0; i < n; i++) p[id + i] = p[id] + i;"));
+    assert!(waits("for (int i = 0; i < n; i++) vstore3((uchar3)i, 0, p + id + 2 * i);"));
+    assert!(waits("for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) p[id + i] = j;"));
 }
 
 #[test]

@@ -6,6 +6,7 @@
 mod arguments;
 mod batch;
 mod bounds;
+mod delay;
 mod fences;
 mod floats;
 mod flow;
@@ -121,6 +122,7 @@ impl Kernel {
             let function = zeroing::clear_local_memory(function, &memory.arrays, workgroup);
             let function = prefetch::prefetch_tiles(function, &memory.arrays);
             let function = batch::batch(function, &memory.arrays);
+            let function = delay::delay_stores(function, &memory.arrays);
             let function = loops::guard(function, &memory.arrays);
             let function = floats::protect(&function, &self.module, &self.capabilities);
             Ok(bounds::clamp_indices(legalise::legalise(&function, &self.capabilities), &memory.arrays))

@@ -1,7 +1,7 @@
 //! Takes the branches from around guarded loads, such as `i < n ? a[i] : 0`.
 //!
 //! A shader compiler waits for each load inside its own branch, where an OpenCL compiler has them all under way at once.
-//! Only buffers that nothing writes are read this way, and a work-item that would have skipped a load reads element 0.
+//! Atomic memory is never read this way, and a work-item that would have skipped a load reads element 0 and drops it.
 
 use super::memory::Array;
 use super::rewrite::{Pass, Rewriter, Verbatim, rewrite};
@@ -50,8 +50,12 @@ impl<'a> Arm<'a> {
         };
         let is_cheap = |statement: &Statement| matches!(statement, Statement::Let(value) if function.is_cheap(*value));
         let (before, rest) = statements.split_at(statements.iter().take_while(|it| is_cheap(it)).count());
+        let is_plain_load = |action: &Action| match action.effect {
+            Effect::Read { array, .. } => arrays[array.0].is_buffer() && !arrays[array.0].atomic,
+            _ => false,
+        };
         let (load, after) = match rest.split_first() {
-            Some((Statement::Action(load), after)) if Array::is_constant_read(arrays, load) => (Some(load), after),
+            Some((Statement::Action(load), after)) if is_plain_load(load) => (Some(load), after),
             _ => (None, rest),
         };
         after.iter().all(is_cheap).then_some(Self { before, load, after, store, results: &exit.values })

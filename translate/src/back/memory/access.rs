@@ -153,11 +153,11 @@ impl Lowering<'_, '_> {
         let subgroups =
             self.memory.kernel.capabilities.subgroup_sizes.as_ref().filter(|_| is_plain_buffer && access.align < 4);
         let mut bytes = recut(builder, values, Type::I8);
-        let length = bytes.len() as u32;
+        let (length, revisited) = (bytes.len() as u32, self.memory.arrays[array.0].revisited);
         bytes.resize(bytes.len().next_multiple_of(4), builder.constant(Type::I8, 0));
         for (at, bits) in (0..length).step_by(4).zip(recut(builder, &bytes, Type::I32)) {
             let (offset, align) = (pointer.after(at.into()).offset(builder), piece_bytes(access, 4));
-            Bytes { array, offset, align, bits, count: (length - at).min(4) }.store(builder, subgroups);
+            Bytes { array, offset, align, bits, count: (length - at).min(4), revisited }.store(builder, subgroups);
         }
     }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::sweeps::sweeping_stores;
 use super::{Memory, WIDEST};
 use crate::back::declared_bytes;
 use crate::back::flow::Flow;
@@ -38,6 +39,8 @@ pub(in crate::back) struct Array {
     pub signed: bool,
     /// It is both loaded and stored.
     pub reloaded: bool,
+    /// A work-item may access one of its bytes twice.
+    pub revisited: bool,
 }
 
 /// Where an array lives. The sized ones say how many elements they have.
@@ -65,7 +68,16 @@ impl Array {
     }
 
     fn words(name: &str, space: Space, atomic: bool) -> Self {
-        Self { name: name.into(), space, lane: Type::I32, lanes: 1, atomic, signed: false, reloaded: false }
+        Self {
+            name: name.into(),
+            space,
+            lane: Type::I32,
+            lanes: 1,
+            atomic,
+            signed: false,
+            reloaded: false,
+            revisited: true,
+        }
     }
 }
 
@@ -95,6 +107,9 @@ struct Demand {
     /// The sizes of the stores and of the atomics, likewise.
     stored: u32,
     updated: u32,
+    /// How many accesses there are, and whether one is a store that sweeps.
+    accesses: usize,
+    swept: bool,
     loaded: bool,
     volatile: bool,
     signed: bool,
@@ -115,6 +130,11 @@ pub(super) fn choose(
         }
         Effect::Fence => fenced = true,
         _ => {}
+    });
+    sweeping_stores(function, &function.body, &mut |store| {
+        for &object in &origins[store.operands[0]].objects {
+            survey.demands.entry(object).or_default().swept = true;
+        }
     });
     let capabilities = &memory.kernel.capabilities;
     let buffers = survey.demands.keys().filter(|object| matches!(object, Object::Buffer(_))).count();
@@ -149,6 +169,7 @@ pub(super) fn choose(
         array.atomic |= is_shared && (demand.updated != 0 || (least_stored < 4 && !in_halves));
         array.signed = demand.signed;
         array.reloaded = demand.updated != 0 || (demand.loaded && demand.stored != 0);
+        array.revisited = demand.accesses > 1 || !demand.swept;
         let with_width = |array: &Array, width: u32| {
             let lane = match demand.types[..] {
                 [Type::F32] => Type::F32,
@@ -230,6 +251,7 @@ impl Survey<'_> {
         let demand = self.demands.entry(object).or_default();
         let values = if action.results.is_empty() { &action.operands[1..] } else { &action.results[..] };
         let mut bytes = 0;
+        demand.accesses += 1;
         for ty in values.iter().map(|&value| self.function.ty(value)) {
             bytes += ty.bytes();
             if !demand.types.contains(&ty) {

@@ -17,6 +17,8 @@ pub(super) struct Bytes {
     /// An `I32` with zeros above its `count` bytes.
     pub bits: Value,
     pub count: u32,
+    /// The work-item may access these bytes at another time too.
+    pub revisited: bool,
 }
 
 impl Bytes {
@@ -32,7 +34,7 @@ impl Bytes {
         };
         // A neighbour's store must keep the place of the work-item's own among its other accesses.
         let fence = |builder: &mut Builder| {
-            if self.count < 4 {
+            if self.count < 4 && self.revisited {
                 builder.effect(Effect::SubgroupFence(self.array), &[], &[]);
             }
         };

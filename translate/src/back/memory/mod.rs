@@ -8,6 +8,7 @@ mod arrays;
 mod bytes;
 mod merge;
 mod pointers;
+mod sweeps;
 mod tables;
 
 pub(super) use self::arrays::{Array, REPORT, Space};
