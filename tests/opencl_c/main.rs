@@ -3,6 +3,7 @@
 #![cfg(feature = "opencl-c")]
 
 mod floats;
+mod integers;
 mod language;
 mod loops;
 mod memory;

@@ -1,8 +1,9 @@
-//! Works around the loops of older lavapipes, such as Debian 12's, which silently go wrong in three ways.
+//! Works around older lavapipes, such as Debian 12's, which silently go wrong in four ways.
 //!
-//! They all end once an invocation has run a fixed number of iterations; a kernel that may get there checks afterwards.
+//! Loops all end once an invocation has run a fixed number of iterations; a kernel that may get there checks afterwards.
 //! A value that a loop loads, if it is used after the loop, is zero in the invocations that left before the others.
-//! And a loop that ends when its counter comes round to where it began, as with `++i == 0`, is taken to end at once.
+//! A loop that ends when its counter comes round to where it began, as with `++i == 0`, is taken to end at once.
+//! And a 64-bit constant is ordered wrongly against a negative number that was extended from 32 bits.
 
 use rustc_hash::FxHashMap;
 
@@ -10,14 +11,16 @@ use super::optimise::{Trips, opening_test};
 use super::rewrite::{Pass, Rewriter, rewrite};
 use super::specialise::word;
 use crate::ir::{
-    Action, Construct, ConstructKind, Effect, Function, Jump, Label, Op, Region, Statement, Symbol, Type, Value, Values,
+    Action, Builder, Construct, ConstructKind, Effect, Function, Jump, Label, Op, Region, Statement, Symbol, Type,
+    Value, Values,
 };
 use crate::layout::Word;
 
-/// `function` with loops that the driver cannot count, each with a way out at its top, if only one that is never taken.
+/// `function` with the starts of loops and an operand of each signed 64-bit ordering hidden from the driver.
 ///
-/// The driver then cannot use anything from a loop's body afterwards, except through a variable, which it gets right.
-pub(super) fn harden_loops(function: &Function) -> Function {
+/// Each loop also gets a way out at its top, if only one that is never taken. The driver then cannot use anything from
+/// the body afterwards, except through a variable, which it gets right.
+pub(super) fn harden(function: &Function) -> Function {
     let mut hardener = Hardener { lacking_exits: FxHashMap::default(), is_entering: false };
     function.body.walk_constructs(|construct| {
         if construct.is_loop() && opening_test(&construct.regions[0]).is_none() {
@@ -34,23 +37,39 @@ struct Hardener {
     is_entering: bool,
 }
 
+/// `value`, which the driver knows nothing of if it is an integer.
+fn hidden(builder: &mut Builder, value: Value) -> Value {
+    let ty = builder.ty(value);
+    if !ty.is_integer() {
+        return value;
+    }
+    let zero = word(builder, Word::Zero);
+    let zero = builder.resize(zero, ty, false);
+    builder.op(Op::Xor, &[value, zero])
+}
+
 impl Pass for Hardener {
+    fn operation(&mut self, rewriter: &mut Rewriter, value: Value) {
+        match rewriter.old.op(value) {
+            Some((op @ (Op::SignedLess | Op::SignedLessEqual), &[a, b])) if rewriter.old.ty(a) == Type::I64 => {
+                let [a, b] = [a, b].map(|operand| rewriter.get(operand));
+                let a = hidden(rewriter.new, a);
+                let answer = rewriter.new.op(op, &[a, b]);
+                rewriter.set(value, answer);
+            }
+            _ => rewriter.copy_operation(value),
+        }
+    }
+
     fn construct(&mut self, rewriter: &mut Rewriter, construct: &Construct) {
         self.is_entering = construct.is_loop();
         rewriter.copy_construct(self, construct);
     }
 
     fn send(&mut self, rewriter: &mut Rewriter, jump: &Jump) -> Values {
-        let (mut values, builder) = (rewriter.get_all(&jump.values), &mut *rewriter.new);
+        let mut values = rewriter.get_all(&jump.values);
         if std::mem::take(&mut self.is_entering) {
-            for value in &mut values {
-                let ty = builder.ty(*value);
-                if ty.is_integer() {
-                    let zero = word(builder, Word::Zero);
-                    let zero = builder.resize(zero, ty, false);
-                    *value = builder.op(Op::Xor, &[*value, zero]);
-                }
-            }
+            values.iter_mut().for_each(|value| *value = hidden(rewriter.new, *value));
         }
         values
     }

@@ -141,7 +141,7 @@ impl Kernel {
         let mut shader = wgsl::Shader { entry, helpers, workgroup, probes_loop_cap: cap.is_some() };
         if self.capabilities.loop_iteration_cap.is_some() {
             for function in shader.helpers.iter_mut().map(|(_, helper)| helper).chain([&mut shader.entry]) {
-                *function = lavapipe::harden_loops(function);
+                *function = lavapipe::harden(function);
             }
         }
         let (wgsl, layout) = wgsl::print(shader, &memory.arrays, &self.signature, &self.capabilities)?;
