@@ -43,6 +43,8 @@ pub(super) struct Recording {
     pub contents: Contents,
     operations: usize,
     pub groups: u64,
+    /// What its looping groups amount to beyond their number. It hastens work to a hungry device, but fills no batch.
+    pub looped_groups: u64,
     /// How long its users' kernels are expected to take.
     pub seconds: f64,
     pub staged_bytes: u64,
@@ -51,6 +53,10 @@ pub(super) struct Recording {
 impl Recording {
     pub fn is_empty(&self) -> bool {
         self.operations == 0
+    }
+
+    fn is_ample(&self) -> bool {
+        self.groups + self.looped_groups >= AMPLE_GROUPS
     }
 
     fn is_full(&self) -> bool {
@@ -121,7 +127,7 @@ impl Gpu {
         if batch.open.operations >= MAX_OPERATIONS {
             self.delegate_submission(batch, aftermath);
             self.throttle(aftermath);
-        } else if alone || batch.open.is_full() || (batch.open.groups >= AMPLE_GROUPS && self.timeline.is_hungry()) {
+        } else if alone || batch.open.is_full() || (batch.open.is_ample() && self.timeline.is_hungry()) {
             self.submit_and_unlock(batch);
             self.throttle(aftermath);
         } else {

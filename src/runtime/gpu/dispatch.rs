@@ -72,7 +72,8 @@ impl Encoder<'_> {
             }
         }
         // Counted last, so that this alone does not part the pieces of one grid.
-        self.batch.open.groups += weight(dispatch, total);
+        self.batch.open.groups += total.min(AMPLE_GROUPS);
+        self.batch.open.looped_groups += weight(dispatch, total).saturating_sub(total);
         Ok(())
     }
 
@@ -133,10 +134,10 @@ impl Encoder<'_> {
 }
 
 /// How many groups of the lightest work a dispatch of `groups` amounts to. Few groups that loop over much memory count
-/// for more.
+/// for more. A quarter of the bound bytes count: kernels bind an operand twice, or use only part of it.
 fn weight(dispatch: &Dispatch, groups: u64) -> u64 {
     let bytes: u64 = dispatch.bindings.iter().map(|(region, _)| region.len()).sum();
-    (bytes / LIGHT_GROUP_BYTES).clamp(groups, groups.saturating_mul(16)).min(AMPLE_GROUPS)
+    (bytes / 4 / LIGHT_GROUP_BYTES).clamp(groups, groups.saturating_mul(16)).min(AMPLE_GROUPS)
 }
 
 fn count(groups: [u32; 3]) -> u64 {
