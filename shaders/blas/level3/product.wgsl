@@ -47,20 +47,37 @@ var<private> tile: Tile;
 var<private> invocation: u32;
 
 fn locate(group: vec3<u32>) {
-    let down = (args.m + TILE_M - 1u) / TILE_M;
-    let across = (args.n + TILE_N - 1u) / TILE_N;
+    var down = (args.m + TILE_M - 1u) / TILE_M;
+    var across = (args.n + TILE_N - 1u) / TILE_N;
     var order = group.x;
+    var band_rows = BAND;
 {% if triangular %}
-    // The deepest tiles go first, so that the last to start are quick.
-    if min(i32(args.a_last_diagonal_used), i32(args.b_last_diagonal_used)) < i32(args.k) - 1 {
+    // The deepest tiles go first, so that the last to start are quick. Depth goes by row if A is the triangle.
+    let a_reach = i32(args.a_last_diagonal_used);
+    let b_reach = i32(args.b_last_diagonal_used);
+    if a_reach != b_reach {
         order = down * across - 1u - order;
     }
+    let b_is_full = (args.b_first_diagonal_used == 0u - args.n) & (b_reach >= a_reach);
+    band_rows = select(4u * BAND, BAND / 4u, b_is_full);
 {% endif %}
-    let band = order / (BAND * across) * BAND;
+{% if folds %}
+    // A triangle of tiles folds into a rectangle, so that no idle workgroup upsets the dealing out of the others.
+    let side = down;
+    let is_even = 1u - side % 2u;
+    down = side + is_even;
+    across = (side + 1u) / 2u;
+{% endif %}
+    let band = order / (band_rows * across) * band_rows;
     let place = order - band * across;
-    let height = min(BAND, down - band);
-    tile.a_row = (band + place % height) * TILE_M;
-    tile.b_row = place / height * TILE_N;
+    let height = min(band_rows, down - band);
+    var at = vec2(band + place % height, place / height);
+{% if folds %}
+    at = select(vec2(side - 1u, side - is_even) - at, at - vec2(is_even, 0u), at.x >= at.y + is_even);
+    at = select(at, at.yx, args.c_first_diagonal == 0u);
+{% endif %}
+    tile.a_row = at.x * TILE_M;
+    tile.b_row = at.y * TILE_N;
     tile.entry = group.z;
     tile.c_entry = group.z * args.slices + group.y;
 

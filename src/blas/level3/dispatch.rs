@@ -94,8 +94,12 @@ impl Planner<'_> {
             }
         }
         let (triangular, guarded) = (extras.diagonals.is_some(), extras.split.is_some());
-        let shader = ProductShader { kernel, a, b, along_k: [a_along_k, b_along_k], epilogue, triangular, guarded };
-        let tiles = m.div_ceil(kernel.tile[0] as usize) * n.div_ceil(kernel.tile[1] as usize);
+        let [down, across] = [m.div_ceil(kernel.tile[0] as usize), n.div_ceil(kernel.tile[1] as usize)];
+        let is_half = m == n && (c.structure.first == 0 || c.structure.last == 0);
+        let folds = is_half && kernel.tile[0] == kernel.tile[1] && !triangular;
+        let along_k = [a_along_k, b_along_k];
+        let shader = ProductShader { kernel, a, b, along_k, epilogue, triangular, guarded, folds };
+        let tiles = if folds { down * (down + 1) / 2 } else { down * across };
         let groups = [tiles, extras.slices, piece.c.batch.len / extras.slices];
         self.plan.dispatch(&shader, groups.map(|count| count as u32), &args)
     }
@@ -152,6 +156,8 @@ struct ProductShader {
     epilogue: Epilogue,
     triangular: bool,
     guarded: bool,
+    /// C is exactly one triangle of a square, and only its tiles have workgroups.
+    folds: bool,
 }
 
 /// What `product.wgsl` sees: its key, and all that follows from the key by arithmetic.

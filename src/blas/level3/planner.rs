@@ -3,6 +3,7 @@
 //! A product is halved until each piece fits the device's bindings, its cap on loops, its watchdog and the allowance of
 //! scratch memory. Partial sums are never rounded to f16.
 
+use super::dispatch::Readiness;
 use super::product::{Dimension, Product, middle};
 use super::scratch::{Purpose, Scratch, sum_bytes, sums_for};
 use super::split::{Reach, reach};
@@ -80,7 +81,9 @@ impl<'q> Planner<'q> {
         let second = Product { a: first.b, b: first.a, beta: Factor::ONE, ..first };
         let second = if is_hermitian { second.conjugate() } else { second };
         let Some(choice) = self.whole_split(&first) else {
-            return self.multiply_both([first, second], self.scratch.allowance() / 2);
+            // Factors that need no copies leave more of the allowance to the totals.
+            let is_aligned = [first.a, first.b].iter().all(|factor| Readiness::of(factor).is_aligned);
+            return self.multiply_both([first, second], self.scratch.allowance() / 4 * if is_aligned { 3 } else { 2 });
         };
         self.spend(2.0 * choice.nanoseconds);
         let split = self.split(&first, choice.kernel, false)?;

@@ -88,9 +88,10 @@ pub fn tune(queue: &Queue, budget: Duration, mut progress: impl FnMut(&TuneProgr
 
     // Measured speeds cannot be weighed against estimated ones, so a type changes all its kernels or none.
     search.winners.retain(|element, _| incumbents.iter().skip(tried).all(|trial| trial.element != *element));
+    let measured: Vec<_> = search.winners.keys().copied().collect();
     tuning.kernels.extend(search.winners);
     tuning.gigabytes_per_second = Some(stopwatch.bandwidth());
-    prune(&mut tuning, device);
+    prune(&mut tuning, &measured, device);
     Ok(Tuning { device: Some(device.name().to_owned()), origin: "a search".to_owned(), is_proven: false, ..tuning })
 }
 
@@ -102,14 +103,14 @@ fn check_all(queue: &Queue, trials: &[Trial], stopwatch: &mut Stopwatch) -> Resu
     })
 }
 
-/// Drops the kernels that no shape would choose, since each one costs every call a little time.
-fn prune(tuning: &mut Tuning, device: &Device) {
-    const SIDES: [usize; 9] = [4, 16, 32, 64, 250, 1000, 2000, 4000, 8000];
+/// Drops those types' kernels that no shape would choose, since each one costs every call a little time.
+fn prune(tuning: &mut Tuning, elements: &[ElementType], device: &Device) {
+    const SIDES: [usize; 11] = [4, 16, 32, 64, 250, 600, 1000, 1400, 2050, 4000, 8000];
     let selector = Selector::new(tuning, device);
-    for (&element, entries) in &mut tuning.kernels {
+    for (&element, entries) in tuning.kernels.iter_mut().filter(|(element, _)| elements.contains(element)) {
         let mut chosen = HashSet::new();
         for [m, n] in SIDES.into_iter().flat_map(|m| SIDES.map(|n| [m, n])).filter(|[m, n]| m >= n) {
-            for (k, batch) in [(64, 1), (32, 10_000), (512, 1), (512, 30), (4000, 1), (100_000, 1)] {
+            for (k, batch) in [(64, 1), (32, 10_000), (512, 1), (512, 30), (1500, 1), (4000, 1), (100_000, 1)] {
                 let problem = Problem::general(element, [m, n, k], batch);
                 chosen.insert(selector.choose(&problem, |_| true).kernel);
                 chosen.insert(selector.choose(&problem, |kernel| !kernel.splits()).kernel);
