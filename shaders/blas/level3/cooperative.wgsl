@@ -103,7 +103,8 @@ fn {{ x }}_read_edge(n: u32, k: u32) -> vec4<u32> {
 }
 
 fn {{ x }}_stash(n: u32, stage: u32, bits: vec4<u32>) {
-    let first = {{ x }}_FIRST + stage * {{ x }}_STAGE + {{ x }}_turn(n).y * {{ x }}_PITCH + {{ x }}_turn(n).x * (PACK / SLOT);
+    let first = {{ x }}_FIRST + stage * {{ x }}_STAGE
+        + {{ x }}_turn(n).y * {{ x }}_PITCH + {{ x }}_turn(n).x * (PACK / SLOT);
 {% for words in (["xy", "zw"] if input == "f16" else ["xyzw"]) %}
 {% set before = loop.index0 * 4 %}
     let {{ words }} = bitcast<vec4<{{ input }}>>(bits.{{ words }});
@@ -213,7 +214,8 @@ fn slab_at(place: u32, lane: u32, i: u32, j: u32) -> Value {
 {% if splits %}
 {% for p in range(planes) %}
 {% for q in range(planes) %}
-    let scale{{ p }}{{ q }} = a_unscalings[(i % TILE_M + lane) * PLANES + {{ p }}u] * b_unscalings[j % TILE_N * PLANES + {{ q }}u];
+    let scale{{ p }}{{ q }} = a_unscalings[(i % TILE_M + lane) * PLANES + {{ p }}u]
+        * b_unscalings[j % TILE_N * PLANES + {{ q }}u];
     let sum{{ p }}{{ q }} = {{ slab_sums }}[first + {{ p }}u + {{ q }}u * SLAB_PITCH] * scale{{ p }}{{ q }};
 {% endfor %}
 {% endfor %}

@@ -2,7 +2,8 @@
 
    Both factors move in packs: LANES neighbouring rows at one depth. An invocation's packs are spread evenly over the
    tile, so that neighbouring invocations read neighbouring packs. Rows past a factor's end repeat its last row, and
-   give sums that are never written. #}
+   give sums that are never written. With no stages, each invocation reads its own packs (or its share of B's, if the
+   kernel `shuffles`), and writes its own sums. #}
 {% import "elements/" ~ element ~ ".wgsl" as type %}
 {% set lanes = range(type.lanes) %}
 
@@ -51,7 +52,9 @@ fn {{ x }}_cursor(n: u32, step_k: u32) -> {{ cursor }} {
 {% if f.form.packs %}
     return {{ x }}_index(tile.entry, min(row, last / LANES * LANES), k) / LANES;
 {% else %}
-    return {{ cursor }}({% for lane in lanes %}{{ x }}_index(tile.entry, min(row + {{ lane }}u, last), k), {% endfor %});
+    return {{ cursor }}(
+        {%+ for lane in lanes %}{{ x }}_index(tile.entry, min(row + {{ lane }}u, last), k), {% endfor +%}
+    );
 {% endif %}
 }
 
@@ -208,7 +211,8 @@ fn deposit(slab: u32) {
 {% for n in range(packs) %}
 {% set i, j = (slab_index % down * packs + n) * type.lanes, slab_index // down * type.lanes + lane %}
 {% set place = lane * slab[0] // type.lanes + n * parts[0] %}
-            staged[first + {{ place }}u] = to_slot(array<Value, LANES>({% for row in lanes %}sum{{ i + row }}_{{ j }}, {% endfor %}));
+            staged[first + {{ place }}u] =
+                to_slot(array<Value, LANES>({% for row in lanes %}sum{{ i + row }}_{{ j }}, {% endfor %}));
 {% endfor %}
 {% endfor %}
         }
@@ -222,7 +226,8 @@ fn slab_at(place: u32, lane: u32, i: u32, j: u32) -> Value {
     var sum = zero();
 {% for team in range(teams) %}
 {% set held = "staged[slot + " ~ team ~ "u * SLAB_SLOTS]" %}
-{% set value = "Value(" ~ held ~ "[2 * within], " ~ held ~ "[2 * within + 1])" if type.is_complex else held ~ "[within]" %}
+{% set value = "Value(" ~ held ~ "[2 * within], " ~ held ~ "[2 * within + 1])"
+    if type.is_complex else held ~ "[within]" %}
     sum = {{ value if loop.first else "add(sum, " ~ value ~ ")" }};
 {% endfor %}
     return sum;

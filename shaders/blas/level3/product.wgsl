@@ -1,6 +1,6 @@
 {# C = alpha A Bᵀ + beta C, one tile of C to a workgroup. A is m by k and B is n by k, so the factors are alike.
 
-   The main loop's file defines how operands move and multiply (with no stages, just start and multiply_next):
+   The main loop's file defines how operands move and multiply (with no stages: start, multiply_next and write_tile):
      start(subgroup)             finds this invocation's part of the tile, and sets its cursors at tile.k_begin
      fetch_edge(k) -> Step       reads the step at depth k, with zeros from tile.k_end on
      fetch(advance) -> Step      reads the step at the cursors, and moves them that much deeper
@@ -62,7 +62,7 @@ fn locate(group: vec3<u32>) {
     band_rows = select(4u * BAND, BAND / 4u, b_is_full);
 {% endif %}
 {% if folds %}
-    // A triangle of tiles folds into a rectangle, so that no idle workgroup upsets the dealing out of the others.
+    // A triangle of tiles folds into a rectangle, so that no workgroup is idle.
     let side = down;
     let is_even = 1u - side % 2u;
     down = side + is_even;
@@ -208,7 +208,8 @@ fn write_tile() {
 {% for n in range(sectors) %}
         let i{{ n }} = tile.a_row + (invocation + {{ n }}u * INVOCATIONS) * SECTOR % TILE_M;
         let j{{ n }} = tile.b_row + (invocation + {{ n }}u * INVOCATIONS) * SECTOR / TILE_M;
-        touched{{ n }} = c_stored(select(0u, c_index(tile.c_entry, i{{ n }}, j{{ n }}), is_written(i{{ n }}, j{{ n }})));
+        touched{{ n }} =
+            c_stored(select(0u, c_index(tile.c_entry, i{{ n }}, j{{ n }}), is_written(i{{ n }}, j{{ n }})));
 {% endfor %}
     }
 {% endif %}

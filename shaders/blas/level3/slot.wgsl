@@ -12,7 +12,11 @@ fn to_slot(values: array<Value, LANES>) -> Slot {
 
 fn to_pack(slot: Slot) -> array<Value, LANES> {
 {% if type.is_complex %}
-    return array<Value, LANES>({% for lane in range(type.lanes) %}Value(slot[{{ 2 * lane }}], slot[{{ 2 * lane + 1 }}]), {% endfor %});
+    return array<Value, LANES>(
+{% for lane in range(type.lanes) %}
+        Value(slot[{{ 2 * lane }}], slot[{{ 2 * lane + 1 }}]),
+{% endfor %}
+    );
 {% else %}
     return array<Value, LANES>({% for lane in range(type.lanes) %}slot[{{ lane }}], {% endfor %});
 {% endif %}

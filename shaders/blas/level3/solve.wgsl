@@ -50,7 +50,8 @@ fn read_corner(first: u32) {
     if invocation < PANEL * PACKS {
 {% for lane in range(lanes) %}
         let i{{ lane }} = min(first + invocation % PACKS * LANES + {{ lane }}u, args.m - 1u);
-        next_corner{{ lane }} = a_load(a_index(entry, turned(i{{ lane }}), turned(min(first + invocation / PACKS, i{{ lane }}))));
+        next_corner{{ lane }} =
+            a_load(a_index(entry, turned(i{{ lane }}), turned(min(first + invocation / PACKS, i{{ lane }}))));
 {% endfor %}
     }
 }
@@ -70,7 +71,11 @@ fn hand_over(first: u32) {
         pivot = choose(pivot, next_corner{{ lane }}, diagonal == {{ lane }}u);
 {% endfor %}
         let inverse = div(one(), pivot);
-        corner[invocation] = to_slot(array<Value, LANES>({% for lane in range(lanes) %}choose(next_corner{{ lane }}, inverse, diagonal == {{ lane }}u), {% endfor %}));
+        corner[invocation] = to_slot(array<Value, LANES>(
+{% for lane in range(lanes) %}
+            choose(next_corner{{ lane }}, inverse, diagonal == {{ lane }}u),
+{% endfor %}
+        ));
     }
 }
 
@@ -88,7 +93,8 @@ fn substitute(column: u32) {
 {% endfor %}
 {% endfor %}
 {% for n in range(panel // lanes) %}
-    solved[{{ n }}u * COLUMNS + column] = to_slot(array<Value, LANES>({% for lane in range(lanes) %}y{{ n * lanes + lane }}, {% endfor %}));
+    solved[{{ n }}u * COLUMNS + column] =
+        to_slot(array<Value, LANES>({% for lane in range(lanes) %}y{{ n * lanes + lane }}, {% endfor %}));
 {% endfor %}
 }
 
@@ -98,7 +104,8 @@ fn store_solved(first: u32) {
         let i = select(place / COLUMNS, place % PANEL, args.runs_down != 0u);
         let j = select(place % COLUMNS, place / PANEL, args.runs_down != 0u);
         if (first + i < args.m) & (first_column + j < args.n) {
-            b_store(b_index(entry, turned(first + i), first_column + j), to_pack(solved[i / LANES * COLUMNS + j])[i % LANES]);
+            let value = to_pack(solved[i / LANES * COLUMNS + j])[i % LANES];
+            b_store(b_index(entry, turned(first + i), first_column + j), value);
         }
     }
 }
@@ -124,7 +131,8 @@ fn eliminate() {
     let y{{ n }}_{{ c }} = to_pack(solved[{{ n * columns + c }}]);
 {% for lane in range(lanes) %}
 {% for h in range(height) %}
-    x{{ h }}_{{ c }} = mul_add(neg(multiplier{{ h }}_{{ n * lanes + lane }}), y{{ n }}_{{ c }}[{{ lane }}], x{{ h }}_{{ c }});
+    x{{ h }}_{{ c }} =
+        mul_add(neg(multiplier{{ h }}_{{ n * lanes + lane }}), y{{ n }}_{{ c }}[{{ lane }}], x{{ h }}_{{ c }});
 {% endfor %}
 {% endfor %}
 {% endfor %}
@@ -142,7 +150,8 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) i
 {% for h in range(height) %}
         let row{{ h }} = turned(min(own_row({{ h }}u), args.m - 1u));
 {% for c in range(columns) %}
-        x{{ h }}_{{ c }} = mul(get_alpha(), b_load(b_index(entry, row{{ h }}, min(first_column + {{ c }}u, args.n - 1u))));
+        x{{ h }}_{{ c }} =
+            mul(get_alpha(), b_load(b_index(entry, row{{ h }}, min(first_column + {{ c }}u, args.n - 1u))));
 {% endfor %}
 {% endfor %}
     }

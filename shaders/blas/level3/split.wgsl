@@ -105,7 +105,8 @@ fn {{ x }}_pass(group: u32, invocation: u32) {
         let scale = scaling(largest[first_largest + line]);
         var counts = 0u;
 {% for pair in range(run // 2) %}
-        let scaled{{ pair }} = vec2({{ part }}_part(value{{ 2 * pair }}), {{ part }}_part(value{{ 2 * pair + 1 }})) * scale;
+        let scaled{{ pair }} =
+            vec2({{ part }}_part(value{{ 2 * pair }}), {{ part }}_part(value{{ 2 * pair + 1 }})) * scale;
         let high{{ pair }} = nearest_half(scaled{{ pair }});
         let low{{ pair }} = nearest_half(scaled{{ pair }} - high{{ pair }});
         counts += levels(scaled{{ pair }}.x) + levels(scaled{{ pair }}.y);

@@ -2,9 +2,9 @@
 //!
 //! A line is a row of a factor, or the real or the imaginary part of one. Each line is scaled by a power of two into
 //! `[2^14, 2^15)`, and each element becomes `high + low`, two f16. A term is then `high·high + high·low + low·high`.
-//! A factor's *spread* is the least `s <= 3` for which three quarters of each chunk of 128 elements reach `2^(9 - 3 s)`.
-//! The guard wants each line's largest magnitude finite and moderate, and `8^S <= 3 k - 154`, where S is the sum of the
-//! two spreads.
+//! A factor's *spread* is the least `s <= 3` for which three quarters of each chunk of 128 elements reach
+//! `2^(9 - 3 s)`. The guard wants each line's largest magnitude finite and moderate, and `8^S <= 3 k - 154`, where S is
+//! the sum of the two spreads.
 //!
 //! That keeps each sum within f32's classical bound of `k u Σ|a||b|`, with `u = 2^-24` and `k >= 128`:
 //! - Halves that do not underflow hold 22 bits, so a term is out by at most `12 u` of itself.

@@ -30,7 +30,7 @@ use crate::{Device, DeviceKind, Profile, Queue, Result};
 /// Changes whenever a kernel's fields or its speed come to mean something else.
 const VERSION: u32 = 1;
 
-/// Measurements from [`tune`], each for the devices whose names start with its own.
+/// Measurements, each for the devices whose names start with its own.
 const MEASURED: &[&str] = &[include_str!("data/h100.json")];
 
 /// The defaults of a GPU whose vendor is unknown.
