@@ -25,7 +25,7 @@ fn total_share(place: u32) -> Value {
 
 fn put(entry: u32, row_tile: u32, column_tile: u32, place: u32, value: Value) {
     let i = row_tile * TILE + place;
-    let slot = column_tile - select(row_tile - args.band_tiles, 0u, args.band_tiles == 0u);
+    let slot = column_tile{{ " + args.band_tiles - row_tile" if is_band else "" }};
     if i < args.size { partials_store(partials_index(entry, i, slot), value); }
 }
 
@@ -37,11 +37,13 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     let row_tile = column_tile + group.x - args.tiles_above;
     let last_tile = (args.size - 1u) / TILE;
     if row_tile > last_tile {
+{% if is_band %}
         // The rows at either end of a band have fewer tiles than slots.
-        if (args.band_tiles > 0u) & (thread < TILE) {
+        if thread < TILE {
             put(entry, column_tile, row_tile, thread, zero());
             put(entry, last_tile - column_tile, last_tile - row_tile, thread, zero());
         }
+{% endif %}
         return;
     }
     let row_lane = thread % SIDE;

@@ -36,6 +36,8 @@ struct SymmetricShader {
     columns: usize,
     /// Columns may start anywhere within a pack.
     is_skewed: bool,
+    /// The columns of the partial sums count from the edge of a band.
+    is_band: bool,
     a: Form,
     x: Form,
     partials: Form,
@@ -73,8 +75,8 @@ pub(super) fn plan(plan: &mut Plan, product: &Product) -> Result<bool> {
     for (first, count) in strips(count) {
         let (a, mut args) = (strip(first, count), Arguments::new());
         let is_skewed = !a.has_aligned_columns();
-        // Loads of 8 bytes are as quick as packs that have to be pieced together.
-        let packs = (!is_skewed || a.skew_period(1).is_some() && element.lanes() > 2)
+        // Loads of whole words are as quick as packs that have to be pieced together.
+        let packs = (!is_skewed || a.skew_period(1).is_some() && element == ElementType::F16)
             && machine.prefers_packs(element, a.bytes())
             && tile / SIDE >= element.lanes() as usize;
         let shader = SymmetricShader {
@@ -84,6 +86,7 @@ pub(super) fn plan(plan: &mut Plan, product: &Product) -> Result<bool> {
             tile,
             columns: if element.bytes() <= 8 { 2 } else { 1 },
             is_skewed: packs && is_skewed,
+            is_band,
             a: A.pass(&mut args, &a, Access::READ.packs(packs), capabilities),
             x: X.pass(&mut args, &x, Access::READ.vector(), capabilities),
             partials: PARTIALS.pass(&mut args, &partials, Access::WRITE, capabilities),
@@ -91,7 +94,7 @@ pub(super) fn plan(plan: &mut Plan, product: &Product) -> Result<bool> {
         let is_upper = stored.structure.triangle() == Some(Triangle::Upper);
         args.word("size", size as u32);
         args.word("first_tile", first as u32);
-        args.word("band_tiles", if is_band { band_tiles as u32 } else { 0 });
+        args.word("band_tiles", band_tiles as u32);
         args.word("tiles_above", if is_upper { band_tiles as u32 } else { 0 });
         args.word("is_hermitian", is_hermitian.into());
         plan.dispatch(&shader, grid([band_tiles + 1, count, entries]), &args)?;
