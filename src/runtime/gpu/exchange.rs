@@ -9,7 +9,7 @@ use std::sync::Arc;
 use wgpu::MapMode;
 
 use super::batch::Encoder;
-use super::staging::{self, Chunk, MapRequest};
+use super::staging::{Chunk, MapRequest};
 use super::timeline::Download;
 use super::{Gpu, STAGING_BYTES, Storage};
 use crate::Result;
@@ -25,7 +25,7 @@ impl Encoder<'_> {
         let gpu = self.gpu;
         let pack = |buffer: &wgpu::Buffer, place: Range<u64>, skip: usize| {
             let mut view = buffer.get_mapped_range_mut(place).map_err(|error| gpu.lose(error.to_string()))?;
-            staging::pack((*source.lock()).as_ref(), block, view.slice(skip..));
+            gpu.copiers.pack((*source.lock()).as_ref(), block, view.slice(skip..));
             Ok(())
         };
         if self.reaches(to, MapMode::Write) {

@@ -7,6 +7,7 @@
 //! Locks are taken in the order batch, submission, retirement. None is held while a user's code runs.
 
 mod batch;
+mod copiers;
 mod disk_cache;
 mod dispatch;
 mod exchange;
@@ -48,6 +49,7 @@ pub(super) struct Gpu {
     submission: Mutex<()>,
     timeline: timeline::Timeline,
     staging: staging::Pools,
+    copiers: copiers::Copiers,
     pub spares: spares::Spares,
     bind_groups: Arc<storage::BindGroups>,
     pipelines: Cache,
@@ -78,6 +80,7 @@ impl Gpu {
             submission: Mutex::default(),
             timeline: Default::default(),
             staging: Default::default(),
+            copiers: Default::default(),
             bind_groups: Arc::default(),
             pipelines: Cache::default(),
         });

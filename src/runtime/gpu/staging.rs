@@ -1,27 +1,19 @@
-//! Reused host-visible memory for transfers, and the copies into and out of it.
+//! Reused host-visible memory for transfers.
 //!
 //! An idle upload chunk is mapped and an idle download chunk is not; each is the other way while the device has it.
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use smallvec::SmallVec;
-use wgpu::{BufferUsages, MapMode, WriteOnly};
+use wgpu::{BufferUsages, MapMode};
 
 use super::Gpu;
 use crate::Result;
-use crate::runtime::rect::Block;
 
 /// The most bytes that one step moves between the host and a device.
 pub(in crate::runtime) const STAGING_BYTES: usize = 16 << 20;
 const SMALL_CHUNK_BYTES: u64 = 256 << 10;
-
-/// One thread copies at a fraction of the bus's rate, so copies take a thread for each of these.
-const BYTES_PER_THREAD: usize = 2 << 20;
-/// What a thread takes on at a time: so many bytes, or so many short rows.
-const PIECE_BYTES: usize = BYTES_PER_THREAD / 4;
-const MOST_PIECES_A_TURN: usize = 1024;
 
 pub(super) struct Chunk {
     pub buffer: wgpu::Buffer,
@@ -102,61 +94,4 @@ impl Gpu {
         };
         Ok(Chunk { buffer: self.create_buffer(size, usage)?, mode, used: 0 })
     }
-}
-
-/// Copies the block's rows from `host` to the start of `staging`, and zeroes the rest of it.
-pub(super) fn pack(host: &[u8], block: &Block, staging: WriteOnly<'_, [u8]>) {
-    let (packed, mut padding) = staging.split_at(block.volume());
-    padding.fill(0);
-    let pieces = pieces(block).scan(Some(packed), |rest, piece| {
-        let (to, after) = rest.take()?.split_at(piece.len());
-        *rest = Some(after);
-        Some((&host[piece], to))
-    });
-    copy(pieces, block.volume());
-}
-
-/// Copies the start of `staging` to the block's rows in `host`.
-pub(super) fn unpack(mut staging: &[u8], block: &Block, mut host: &mut [u8]) {
-    let mut passed = 0;
-    let pieces = pieces(block).map_while(move |piece| {
-        host.split_off_mut(..piece.start - passed)?;
-        passed = piece.end;
-        Some((staging.split_off(..piece.len())?, host.split_off_mut(..piece.len())?.into()))
-    });
-    copy(pieces, block.volume());
-}
-
-/// The block's bytes in order, as ranges of at most [`PIECE_BYTES`].
-fn pieces(block: &Block) -> impl Iterator<Item = Range<usize>> + use<> {
-    let runs =
-        if block.is_contiguous() { Block { offset: block.offset, ..Block::linear(block.volume()) } } else { *block };
-    runs.rows()
-        .flat_map(|run| run.clone().step_by(PIECE_BYTES).map(move |start| start..run.end.min(start + PIECE_BYTES)))
-}
-
-/// Makes copies of `bytes` in all. Threads take them as they come, so one that starts late, or never, delays nothing.
-fn copy<'a>(pieces: impl Iterator<Item = (&'a [u8], WriteOnly<'a, [u8]>)> + Send, bytes: usize) {
-    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    let pieces = Mutex::new(pieces);
-    let work = || loop {
-        let (mut share, mut taken) = (SmallVec::<[_; 4]>::new(), 0);
-        for (from, to) in pieces.lock().by_ref().take(MOST_PIECES_A_TURN) {
-            share.push((from, to));
-            taken += from.len();
-            if taken >= PIECE_BYTES {
-                break;
-            }
-        }
-        if share.is_empty() {
-            return;
-        }
-        share.into_iter().for_each(|(from, mut to)| to.copy_from_slice(from));
-    };
-    std::thread::scope(|scope| {
-        for _ in 1..(bytes / BYTES_PER_THREAD).min(*CORES) {
-            let _ = std::thread::Builder::new().spawn_scoped(scope, work);
-        }
-        work();
-    });
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::pace::Workload;
-use super::staging::{self, Chunk, MapRequest};
+use super::staging::{Chunk, MapRequest};
 use super::timestamps::{Clock, Marks};
 use super::{Gpu, STAGING_BYTES, panic_message};
 use crate::runtime::Times;
@@ -207,7 +207,7 @@ impl Gpu {
 
     pub(super) fn deliver(&self, mapped: &wgpu::Buffer, download: &Download) -> Result<()> {
         let view = self.view(mapped, download.place.clone())?;
-        staging::unpack(&view[download.skip..], &download.block, (*download.sink.lock()).as_mut());
+        self.copiers.unpack(&view[download.skip..], &download.block, (*download.sink.lock()).as_mut());
         Ok(())
     }
 }

@@ -108,6 +108,7 @@ impl Worker {
                 gpu = in_use;
                 gpu.batch.lock().release_scratch();
                 gpu.staging.trim();
+                gpu.copiers.dismiss();
             }
             thread::park_timeout(match self.asleep.load(SeqCst) {
                 true => RELEASE_AFTER,
