@@ -45,17 +45,24 @@ fn workspace_is_pooled_and_no_larger_than_the_operands() {
     });
 }
 
-/// Level 3 is not cut for less than 16 MiB. Whole, the first call would keep `f32` sums, and the second unpack A.
+/// Whole, the first call would keep `f32` sums, the second unpack A, and the third add slices to its two copies.
 #[test]
 fn level_3_is_cut_until_its_workspace_is_no_larger_than_the_operands() {
-    let n = 2560;
+    let n = 512;
     check([2 * n, n * n], |queue, [a, c]| {
         let a = Matrix::column_major(a, n, 2)?;
         blas::syr2k(queue, 1.0, a, a, 0.0, Matrix::column_major(c, n, n)?.lower())
     });
-    let n = 4096;
     check([n * (n + 1) / 2, 2 * n, 2 * n], |queue, [a, b, c]| {
         let a = Matrix::packed(a, 0, Order::ColumnMajor, Triangle::Upper, n)?;
         blas::symm(queue, Side::Left, 1.0, a, Matrix::column_major(b, n, 2)?, 0.0, Matrix::column_major(c, n, 2)?)
+    });
+    check([n * n, 8 * n], |queue, [a, b]| {
+        blas::trmm(queue, Side::Left, 1.0, Matrix::column_major(a, n, n)?.lower(), Matrix::column_major(b, n, 8)?)
+    });
+    // Only a cut across A helps here, however wide B is.
+    check([n * (n + 1) / 2, 4 * n * n], |queue, [a, b]| {
+        let a = Matrix::packed(a, 0, Order::ColumnMajor, Triangle::Upper, n)?;
+        blas::trmm(queue, Side::Left, 1.0, a, Matrix::column_major(b, n, 4 * n)?)
     });
 }

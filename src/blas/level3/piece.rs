@@ -19,11 +19,18 @@ struct Feed {
 impl Planner<'_> {
     /// The quickest way to run a piece, among the kernels that the device gets right.
     pub(super) fn choose(&self, product: &Product, may_split: bool) -> Choice {
-        let (problem, mut refused) = (problem(product), Vec::new());
+        let (mut problem, mut refused) = (problem(product), Vec::new());
         let may_split = may_split && !self.settings.is_strict;
         loop {
             let is_allowed = |kernel: &Kernel| !refused.contains(kernel) && (may_split || !kernel.splits());
             let choice = self.settings.selector.choose(&problem, is_allowed);
+            let (copies, allowance) =
+                (self.scratch_bytes(product, Choice { slices: 1, ..choice }), self.scratch.allowance());
+            // Fewer slices cost less than a cut.
+            if choice.slices > 1 && self.scratch_bytes(product, choice) > allowance && problem.slice_bytes == u64::MAX {
+                problem.slice_bytes = allowance.saturating_sub(copies);
+                continue;
+            }
             let along_k = self.feeds(product, choice.kernel).map(|feed| feed.along_k || choice.kernel.splits());
             if self.settings.trusts(self.queue, choice.kernel, problem.element, along_k) {
                 return choice;
@@ -114,5 +121,6 @@ fn problem(product: &Product) -> Problem {
         has_triangular_output: is_triangular(&product.c),
         has_triangular_factor: is_triangular(&product.a) || is_triangular(&product.b),
         unaligned: [product.a, product.b].map(|factor| !Readiness::of(&factor).is_aligned),
+        slice_bytes: u64::MAX,
     }
 }

@@ -56,7 +56,8 @@ impl<'q> Planner<'q> {
         let (choice, longest) = (self.choose(&product, !matches!(reach, Reach::None)), product.longest());
         match reach {
             _ if !self.is_modest(&product, choice) && product.len(longest) > 1 => {
-                self.multiply_cut(product, longest, middle(product.len(longest)))
+                let dimension = self.relieving(&product, choice);
+                self.multiply_cut(product, dimension, middle(product.len(dimension)))
             }
             Reach::Part(dimension, at) if choice.kernel.splits() => self.multiply_cut(product, dimension, at),
             _ => {
@@ -124,6 +125,17 @@ impl<'q> Planner<'q> {
 
     fn is_modest(&self, product: &Product, choice: Choice) -> bool {
         choice.nanoseconds <= MOST_NANOSECONDS && self.scratch_bytes(product, choice) <= self.scratch.allowance()
+    }
+
+    /// The dimension to halve: the longest, unless the excess is the copy of a factor that does not run along it.
+    fn relieving(&self, product: &Product, choice: Choice) -> Dimension {
+        let (longest, whole) = (product.longest(), self.scratch_bytes(product, choice));
+        let saves_memory = |&dimension: &Dimension| {
+            let len = product.len(dimension);
+            len > 1 && self.scratch_bytes(&product.part(dimension, 0..middle(len)), choice) < whole
+        };
+        let dimensions = [longest, Dimension::M, Dimension::N, Dimension::K];
+        dimensions.into_iter().find(saves_memory).filter(|_| whole > self.scratch.allowance()).unwrap_or(longest)
     }
 
     /// Notes the predicted time of the next dispatch.

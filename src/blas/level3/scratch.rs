@@ -10,8 +10,8 @@ use crate::blas::view::{Axis, View};
 use crate::blas::{ElementType, Shape};
 use crate::runtime::Region;
 
-/// Scratch memory is not worth a cut below this many bytes, however small the operands.
-const LEAST_ALLOWANCE: u64 = 16 << 20;
+/// The pool hands out no less than a page, however small the operands.
+const LEAST_ALLOWANCE: u64 = 4096;
 
 /// Zeros are made at least this many bytes at a time, so that the products of one command share one clearing.
 const LEAST_ZEROS: u64 = 1 << 18;

@@ -72,12 +72,22 @@ pub(crate) struct Problem {
     pub has_triangular_factor: bool,
     /// Which factors matrix units can only read from an aligned copy.
     pub unaligned: [bool; 2],
+    /// The most memory that the sums of slices may take.
+    pub slice_bytes: u64,
 }
 
 impl Problem {
     /// A product of general, aligned matrices.
     pub fn general(element: ElementType, size: [usize; 3], batch: usize) -> Self {
-        Self { element, size, batch, has_triangular_output: false, has_triangular_factor: false, unaligned: [false; 2] }
+        Self {
+            element,
+            size,
+            batch,
+            has_triangular_output: false,
+            has_triangular_factor: false,
+            unaligned: [false; 2],
+            slice_bytes: u64::MAX,
+        }
     }
 
     /// The tiles of `kernel` that have anything to compute.
@@ -166,7 +176,8 @@ impl Selector {
         let ([m, n, k], tiles) = (problem.size, problem.tiles(&rated.0));
         // The slices' sums may take as much memory as the operands, and one binding.
         let bytes = |elements: usize, element: ElementType| elements as u64 * u64::from(element.bytes());
-        let room = bytes((m + n) * k + m * n, problem.element).min(self.slice_bytes / problem.batch as u64);
+        let room = bytes((m + n) * k + m * n, problem.element)
+            .min(self.slice_bytes.min(problem.slice_bytes) / problem.batch as u64);
         let most = (k / SLICE_GRAIN).min((room / bytes(m * n, problem.element.working())) as usize);
         let mut last = 1;
         let counts = [1, 2, 4, 8, 16].map(|crowd| (crowd * self.compute_units / tiles).min(most));
