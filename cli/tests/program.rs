@@ -202,7 +202,7 @@ fn bench_passes_every_kind_of_scalar_to_the_c_library() {
     let records =
         wgcl(&folder, &format!("bench --side c --library ./library --runs 0 --size tiny --json {cases}")).json();
     let rows: Vec<_> = records.iter().filter_map(|record| record.get("row")).collect();
-    assert_eq!(rows.len(), 9, "{rows:?}");
+    assert_eq!(rows.len(), 13, "{rows:?}");
     assert!(rows.iter().all(|row| row["cells"]["c"]["seconds"].is_number()), "{rows:?}");
 }
 
