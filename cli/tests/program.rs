@@ -157,7 +157,7 @@ fn bench_checks_and_times_a_case_of_each_kind() {
 }
 
 /// A folder that has wgcl's C library under the name `library`.
-#[cfg(unix)]
+#[cfg(any(target_os = "linux", all(unix, target_arch = "x86_64")))]
 fn folder_with_library(files: &[(&str, &[u8])]) -> TempDir {
     use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
     // Cargo puts the library beside the tests.
