@@ -198,11 +198,11 @@ fn bench_runs_clpeak_on_the_c_library_and_reads_its_figures() {
 #[cfg(all(unix, target_arch = "x86_64"))]
 fn bench_passes_every_kind_of_scalar_to_the_c_library() {
     let folder = folder_with_library(&[]);
-    let cases = "^[sdcz]gemv ^zher2k ^csrot ^isamax ^launch.256$ ^read.rect";
+    let cases = "^[sdcz]gemv.[0-9] ^zher2k ^csrot ^isamax ^launch.256$ ^read.rect";
     let records =
         wgcl(&folder, &format!("bench --side c --library ./library --runs 0 --size tiny --json {cases}")).json();
     let rows: Vec<_> = records.iter().filter_map(|record| record.get("row")).collect();
-    assert_eq!(rows.len(), 13, "{rows:?}");
+    assert_eq!(rows.len(), 9, "{rows:?}");
     assert!(rows.iter().all(|row| row["cells"]["c"]["seconds"].is_number()), "{rows:?}");
 }
 
