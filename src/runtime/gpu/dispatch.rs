@@ -45,9 +45,8 @@ impl Encoder<'_> {
     pub fn dispatch(&mut self, dispatch: &mut Dispatch) -> Result<()> {
         let groups = dispatch.groups;
         let total = count(groups);
-        let seconds_per_group = dispatch.pipeline.pace.as_ref().map(|pace| pace.seconds_per_group(total));
-        let piece = dispatch.pipeline.pace.as_ref().zip(seconds_per_group);
-        let mut room = piece.map_or(u64::MAX, |(pace, seconds)| pace.piece(seconds));
+        let paced = dispatch.pipeline.pace.as_ref().map(|pace| (pace, pace.seconds_per_group(total)));
+        let mut room = paced.map_or(u64::MAX, |(pace, seconds_per_group)| pace.piece(seconds_per_group));
         let limit = self.gpu.device.capabilities().max_groups_per_axis;
         let steps = groups.map(|along| {
             let step = u64::from(along.min(limit)).min(room);
@@ -61,13 +60,13 @@ impl Encoder<'_> {
                 word.into_iter().for_each(|word| dispatch.words[word] = start);
             }
             let piece = [0, 1, 2].map(|axis| steps[axis].min(groups[axis] - base[axis]));
-            let seconds = seconds_per_group.unwrap_or(0.0) * count(piece) as f64;
+            let seconds = paced.map_or(0.0, |(_, seconds_per_group)| seconds_per_group * count(piece) as f64);
             if self.batch.open.seconds > 0.0 && self.batch.open.seconds + seconds > pace::SUBMISSION_SECONDS {
                 self.submit();
             }
             self.dispatch_piece(dispatch, piece)?;
             self.batch.open.seconds += seconds;
-            if let Some(pace) = &dispatch.pipeline.pace {
+            if let Some((pace, _)) = paced {
                 self.batch.open.contents.workload.add(pace, count(piece), total);
             }
         }
