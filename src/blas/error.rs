@@ -1,6 +1,7 @@
 //! Why a view or a call was refused. A refused call has written nothing.
 
 use std::fmt;
+use std::panic::Location;
 
 /// Rows and columns, printed as `64x32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,21 +20,12 @@ impl fmt::Display for Shape {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum BlasError {
-    /// A view reaches outside its buffer.
-    #[error("a {shape} view reaches elements {first} to {last} of a buffer of {len}")]
-    OutOfBounds { shape: Shape, first: i128, last: i128, len: u64 },
-    /// A dimension or a batch count is over [`MAX_DIMENSION`](super::MAX_DIMENSION).
-    #[error("a view has {size} {what}, but the most is {}", super::MAX_DIMENSION)]
-    TooLarge { what: &'static str, size: usize },
-    /// Rows or columns lie closer together than their length.
-    #[error("the leading dimension is {leading}, but a {shape} matrix in this layout needs at least {least}")]
-    LeadingDimension { shape: Shape, leading: usize, least: usize },
-    /// A block, row, column or batch entry that the view does not have.
-    #[error("{what} {start}..{end} are not within the view's {len}")]
-    Range { what: &'static str, start: usize, end: usize, len: usize },
-    /// A view was asked for something that its structure does not have.
-    #[error("a {shape} {found} matrix cannot {wanted}")]
-    View { shape: Shape, found: &'static str, wanted: &'static str },
+    /// A view could not be made. It is no routine's operand yet, so `at` names it: the call that asked for it.
+    #[error("the view at {at}: {problem}")]
+    View { at: &'static Location<'static>, problem: ViewProblem },
+    /// The slice of [`read_matrix`](super::read_matrix) or [`write_matrix`](super::write_matrix) is too short.
+    #[error("{routine}: a {shape} matrix reaches element {last} of host, which has {len}")]
+    ShortHost { routine: &'static str, shape: Shape, last: i128, len: usize },
     /// Two operands' shapes do not fit together.
     #[error("{routine}: {first} is {first_shape} but {second} is {second_shape}")]
     Shapes { routine: &'static str, first: &'static str, first_shape: Shape, second: &'static str, second_shape: Shape },
@@ -55,4 +47,34 @@ pub enum BlasError {
     /// One of this library's shader templates is at fault.
     #[error("the shader {name} could not be generated: {message}")]
     Template { name: &'static str, message: String },
+}
+
+/// What is wrong with a view that was asked for.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
+pub enum ViewProblem {
+    /// It reaches outside its buffer.
+    #[error("{shape} elements reach from {first} to {last} in a buffer of {len}")]
+    OutOfBounds { shape: Shape, first: i128, last: i128, len: u64 },
+    /// A dimension or a batch count is over [`MAX_DIMENSION`](super::MAX_DIMENSION).
+    #[error("there are {size} {what}, but the most is {}", super::MAX_DIMENSION)]
+    TooLarge { what: &'static str, size: usize },
+    /// Rows or columns lie closer together than their length.
+    #[error("the leading dimension is {leading}, but a {shape} matrix in this layout needs at least {least}")]
+    LeadingDimension { shape: Shape, leading: usize, least: usize },
+    /// A block, row, column or batch entry that its parent does not have.
+    #[error("{what} {start}..{end} are not among the {len} that there are")]
+    Range { what: &'static str, start: usize, end: usize, len: usize },
+    /// Something that its parent's structure does not have.
+    #[error("a {shape} {found} matrix cannot {wanted}")]
+    Structure { shape: Shape, found: &'static str, wanted: &'static str },
+}
+
+impl ViewProblem {
+    /// The error for the user's call. Every function between that call and this one must track its caller.
+    #[track_caller]
+    pub(super) fn at_caller(self) -> crate::Error {
+        BlasError::View { at: Location::caller(), problem: self }.into()
+    }
 }

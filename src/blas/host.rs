@@ -63,9 +63,9 @@ impl<T: Element> Stopover<T> {
         // A stride that is never taken may be any number.
         let taken = [0, 1].map(|axis| if shape[axis] > 1 && count > 0 { strides[axis] } else { 0 });
         let reach = [0, 1].map(|axis| shape[axis].saturating_sub(1) as i128 * taken[axis] as i128);
-        let (last, len) = (reach[0] + reach[1], host.len() as u64);
-        if count > 0 && last >= len.into() {
-            return Err(BlasError::OutOfBounds { shape: Shape(shape[0], shape[1]), first: 0, last, len }.into());
+        let (last, len) = (reach[0] + reach[1], host.len());
+        if count > 0 && last >= len as i128 {
+            return Err(BlasError::ShortHost { routine, shape: Shape(shape[0], shape[1]), last, len }.into());
         }
         let is_row_major = shape[0] == 1 || shape[1] > 1 && taken[1] < taken[0];
         let [near, far] = if is_row_major { [1, 0] } else { [0, 1] };

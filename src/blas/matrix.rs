@@ -5,7 +5,7 @@ use std::ops::{Bound, Range, RangeBounds};
 
 use super::structure::{Diagonal, Mirror, Structure};
 use super::view::{Axis, View};
-use super::{BlasError, Element, Shape, Triangle, Vector};
+use super::{Element, Shape, Triangle, Vector, ViewProblem};
 use crate::{Buffer, Result};
 
 /// Which elements of a matrix are neighbours in memory.
@@ -53,16 +53,19 @@ impl<'a, T: Element> Matrix<'a, T> {
     }
 
     /// The matrix whose rows follow each other from the start of `buffer`.
+    #[track_caller]
     pub fn row_major(buffer: &'a Buffer<T>, rows: usize, columns: usize) -> Result<Self> {
         Self::new(buffer, 0, Order::RowMajor, [rows, columns], columns)
     }
 
     /// The matrix whose columns follow each other from the start of `buffer`.
+    #[track_caller]
     pub fn column_major(buffer: &'a Buffer<T>, rows: usize, columns: usize) -> Result<Self> {
         Self::new(buffer, 0, Order::ColumnMajor, [rows, columns], rows)
     }
 
     /// A matrix as BLAS describes one: it starts at `offset`, and its rows (or columns) are `leading` elements apart.
+    #[track_caller]
     pub fn new(buffer: &'a Buffer<T>, offset: usize, order: Order, shape: [usize; 2], leading: usize) -> Result<Self> {
         let (least, strides) = match order {
             Order::RowMajor => (shape[1], [stride(leading), 1]),
@@ -75,6 +78,7 @@ impl<'a, T: Element> Matrix<'a, T> {
     /// The matrix whose element (i, j) is `buffer[offset + i * strides[0] + j * strides[1]]`.
     ///
     /// A stride may be negative, and in an input it may be zero.
+    #[track_caller]
     pub fn strided(buffer: &'a Buffer<T>, offset: usize, shape: [usize; 2], strides: [isize; 2]) -> Result<Self> {
         Self::structured(buffer, offset as i128, shape, strides.map(|stride| stride as i64), Structure::GENERAL)
     }
@@ -83,6 +87,7 @@ impl<'a, T: Element> Matrix<'a, T> {
     ///
     /// Column-major, element (i, j) is at `offset + j * leading + above + i - j`. Row-major, it is at
     /// `offset + i * leading + below + j - i`. With `below` or `above` zero, the matrix is triangular.
+    #[track_caller]
     pub fn banded(
         buffer: &'a Buffer<T>,
         offset: usize,
@@ -103,6 +108,7 @@ impl<'a, T: Element> Matrix<'a, T> {
     }
 
     /// A triangular `n` by `n` matrix in BLAS's packed storage: the rows (or columns) of one triangle, end to end.
+    #[track_caller]
     pub fn packed(buffer: &'a Buffer<T>, offset: usize, order: Order, triangle: Triangle, n: usize) -> Result<Self> {
         if order == Order::RowMajor {
             return Ok(Self::packed(buffer, offset, Order::ColumnMajor, triangle.opposite(), n)?.transpose());
@@ -116,6 +122,7 @@ impl<'a, T: Element> Matrix<'a, T> {
         Ok(Self::of(view.triangle(triangle).checked(offset as i128)?))
     }
 
+    #[track_caller]
     fn structured(
         buffer: &'a Buffer<T>,
         origin: i128,
@@ -130,6 +137,7 @@ impl<'a, T: Element> Matrix<'a, T> {
     /// A batch of `count` matrices like this one, each `stride` elements after the last.
     ///
     /// A routine works on every entry of its output. An input that is not a batch serves them all.
+    #[track_caller]
     pub fn batched(self, count: usize, stride: isize) -> Result<Self> {
         let view = View { batch: Axis::new(count, stride as i64), ..self.view };
         Ok(Self::of(view.checked(view.origin.into())?))
@@ -198,15 +206,18 @@ impl<'a, T: Element> Matrix<'a, T> {
     }
 
     /// The symmetric matrix that has this square triangle.
+    #[track_caller]
     pub fn symmetric(self) -> Result<Self> {
         self.mirrored(Mirror::Symmetric)
     }
 
     /// The Hermitian matrix that has this square triangle. Imaginary parts on the diagonal count as zero.
+    #[track_caller]
     pub fn hermitian(self) -> Result<Self> {
         self.mirrored(if T::TYPE.is_complex() { Mirror::Hermitian } else { Mirror::Symmetric })
     }
 
+    #[track_caller]
     fn mirrored(self, mirror: Mirror) -> Result<Self> {
         let mut structure = Structure { mirror, ..self.view.structure };
         if self.rows() != self.columns() || structure.triangle().is_none() {
@@ -221,6 +232,7 @@ impl<'a, T: Element> Matrix<'a, T> {
     /// The block in some rows and columns, such as `a.block(..64, 64..)`.
     ///
     /// A block of a structured matrix must lie on its diagonal, or clear of it and of all implied zeros.
+    #[track_caller]
     pub fn block(self, rows: impl RangeBounds<usize>, columns: impl RangeBounds<usize>) -> Result<Self> {
         let (rows, columns) = (within("rows", rows, self.rows())?, within("columns", columns, self.columns())?);
         let mut block = self.view.block(rows, columns);
@@ -235,6 +247,7 @@ impl<'a, T: Element> Matrix<'a, T> {
     }
 
     /// Column `j`, which must be wholly stored.
+    #[track_caller]
     pub fn column(self, j: usize) -> Result<Vector<'a, T>> {
         let column = self.view.block(0..self.rows(), within("columns", j..=j, self.columns())?);
         let Structure { first, last, diagonal, .. } = column.structure;
@@ -245,12 +258,14 @@ impl<'a, T: Element> Matrix<'a, T> {
     }
 
     /// Row `i`, which must be wholly stored.
+    #[track_caller]
     pub fn row(self, i: usize) -> Result<Vector<'a, T>> {
         within("rows", i..=i, self.rows())?;
         self.transpose().column(i)
     }
 
     /// The main diagonal, which must be stored and not packed.
+    #[track_caller]
     pub fn diagonal(self) -> Result<Vector<'a, T>> {
         let View { rows, columns, structure, .. } = self.view;
         if self.view.is_packed() || structure.diagonal != Diagonal::Stored {
@@ -260,8 +275,9 @@ impl<'a, T: Element> Matrix<'a, T> {
         Ok(Vector::of(View { rows, columns: Axis::SINGLE, structure: Structure::GENERAL, ..self.view }))
     }
 
+    #[track_caller]
     fn refusal(&self, wanted: &'static str) -> crate::Error {
-        BlasError::View { shape: self.view.shape(), found: self.view.structure.name(), wanted }.into()
+        ViewProblem::Structure { shape: self.view.shape(), found: self.view.structure.name(), wanted }.at_caller()
     }
 }
 
@@ -284,19 +300,17 @@ fn stride(count: usize) -> i64 {
     count.try_into().unwrap_or(i64::MAX)
 }
 
-fn check_leading([rows, columns]: [usize; 2], leading: usize, least: usize) -> Result<(), BlasError> {
+#[track_caller]
+fn check_leading([rows, columns]: [usize; 2], leading: usize, least: usize) -> Result<()> {
     if leading < least {
-        return Err(BlasError::LeadingDimension { shape: Shape(rows, columns), leading, least });
+        return Err(ViewProblem::LeadingDimension { shape: Shape(rows, columns), leading, least }.at_caller());
     }
     Ok(())
 }
 
 /// A range that lies within `0..len`.
-pub(super) fn within(
-    what: &'static str,
-    range: impl RangeBounds<usize>,
-    len: usize,
-) -> Result<Range<usize>, BlasError> {
+#[track_caller]
+pub(super) fn within(what: &'static str, range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
     let start = match range.start_bound() {
         Bound::Included(start) => *start,
         Bound::Excluded(start) => start.saturating_add(1),
@@ -307,5 +321,9 @@ pub(super) fn within(
         Bound::Excluded(end) => *end,
         Bound::Unbounded => len,
     };
-    if start <= end && end <= len { Ok(start..end) } else { Err(BlasError::Range { what, start, end, len }) }
+    if start <= end && end <= len {
+        Ok(start..end)
+    } else {
+        Err(ViewProblem::Range { what, start, end, len }.at_caller())
+    }
 }

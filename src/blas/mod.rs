@@ -47,7 +47,7 @@ mod view;
 mod window;
 
 pub use element::{Element, ElementType, Real};
-pub use error::{BlasError, Shape};
+pub use error::{BlasError, Shape, ViewProblem};
 pub use host::{read_matrix, write_matrix};
 pub use level1::{
     Extreme, asum, axpby, axpy, copy, dot, find_extreme, geam, iamax, iamin, nrm2, rot, rotg, rotm, rotmg, scal, swap,

@@ -37,6 +37,7 @@ impl<'a, T: Element> Vector<'a, T> {
     /// A vector as BLAS describes one: `len` elements, `increment` apart, the lowest of them at `offset`.
     ///
     /// With a negative increment the vector starts at the highest. In an input the increment may be zero.
+    #[track_caller]
     pub fn strided(buffer: &'a Buffer<T>, offset: usize, len: usize, increment: isize) -> Result<Self> {
         let view = View::new(buffer.region(), T::TYPE, Axis::new(len, increment as i64), Axis::SINGLE);
         let backwards = (increment.min(0) as i128).saturating_mul(len.saturating_sub(1) as i128);
@@ -44,6 +45,7 @@ impl<'a, T: Element> Vector<'a, T> {
     }
 
     /// A batch of `count` vectors like this one, each `stride` elements after the last: see [`Matrix::batched`].
+    #[track_caller]
     pub fn batched(self, count: usize, stride: isize) -> Result<Self> {
         Ok(Self::of(Matrix::from(self).batched(count, stride)?.view))
     }
@@ -59,6 +61,7 @@ impl<'a, T: Element> Vector<'a, T> {
     }
 
     /// Some of its elements.
+    #[track_caller]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
         Ok(Self::of(self.view.slice(within("elements", range, self.len())?)))
     }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use num_complex::Complex;
 
 use super::structure::{Diagonal, Mirror, Structure};
-use super::{BlasError, ElementType, Shape, Triangle};
+use super::{ElementType, Shape, Triangle, ViewProblem};
 use crate::runtime::Region;
 use crate::translate::Capabilities;
 
@@ -79,10 +79,11 @@ impl<'a> View<'a> {
     }
 
     /// Establishes the invariant for a view made from a user's numbers, with its origin at `origin`.
-    pub fn checked(mut self, origin: i128) -> Result<Self, BlasError> {
+    #[track_caller]
+    pub fn checked(mut self, origin: i128) -> crate::Result<Self> {
         for (what, axis) in [("rows", self.rows), ("columns", self.columns), ("batch entries", self.batch)] {
             if axis.len > MAX_DIMENSION {
-                return Err(BlasError::TooLarge { what, size: axis.len });
+                return Err(ViewProblem::TooLarge { what, size: axis.len }.at_caller());
             }
         }
         // A stride that is never taken may be any number: it must not reach the arithmetic of blocks.
@@ -96,7 +97,7 @@ impl<'a> View<'a> {
         let Some((low, high)) = self.extremes() else { return Ok(self) };
         let (first, last, len) = (origin + low, origin + high, self.region.len() / u64::from(self.element.bytes()));
         if first < 0 || last >= len.into() {
-            return Err(BlasError::OutOfBounds { shape: self.shape(), first, last, len });
+            return Err(ViewProblem::OutOfBounds { shape: self.shape(), first, last, len }.at_caller());
         }
         Ok(Self { origin: origin as i64, ..self })
     }

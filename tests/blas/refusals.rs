@@ -1,6 +1,7 @@
 //! Views and calls that must be refused, with a message that names the operand and the numbers.
 
 use std::collections::HashSet;
+use std::panic::Location;
 
 use wgcl::blas::{self, BlasError, Matrix, Order, Triangle, Vector};
 use wgcl::{Error, Result};
@@ -16,21 +17,45 @@ pub fn assert_refused<T>(outcome: Result<T>, wanted: &str) {
     }
 }
 
+/// The view must have been asked for on the line that calls this.
+#[track_caller]
+fn assert_view_refused<T>(outcome: Result<T>, wanted: &str) {
+    let message = outcome.err().expect("a refusal").to_string();
+    let place = format!("the view at {}:{}:", file!(), Location::caller().line());
+    assert!(message.starts_with(&place) && message.ends_with(&format!(": {wanted}")), "{message}");
+}
+
 #[test]
-fn a_view_must_lie_within_its_buffer() -> Result<()> {
+fn a_refused_view_is_named_by_the_call_that_asked_for_it() -> Result<()> {
     let x = queue().context().buffer::<f32>(3)?;
-    assert_refused(Vector::strided(&x, 0, 3, 1 << 30), "a 3x1 view reaches elements 0 to 2147483648 of a buffer of 3");
-    assert_refused(Matrix::row_major(&x, 2, 2), "a 2x2 view reaches elements 0 to 3 of a buffer of 3");
-    assert_refused(Matrix::strided(&x, 1, [3, 1], [-1, 0]), "a 3x1 view reaches elements -1 to 1 of a buffer of 3");
-    assert_refused(
-        Matrix::packed(&x, 1, Order::RowMajor, Triangle::Upper, 2),
-        "a 2x2 view reaches elements 1 to 3 of a buffer of 3",
-    );
-    assert_refused(
-        Matrix::new(&x, 0, Order::ColumnMajor, [3, 1], 2),
-        "the leading dimension is 2, but a 3x1 matrix in this layout needs at least 3",
-    );
-    assert_refused(Matrix::row_major(&x, 1, 3)?.block(.., 2..4), "columns 2..4 are not within the view's 3");
+    let (row, vector) = (Matrix::row_major(&x, 1, 3)?, Vector::from(&x));
+    let reach =
+        |shape, first: i64, last: i64| format!("{shape} elements reach from {first} to {last} in a buffer of 3");
+    assert_view_refused(Vector::strided(&x, 0, 3, 1 << 30), &reach("3x1", 0, 1 << 31));
+    assert_view_refused(Matrix::row_major(&x, 2, 2), &reach("2x2", 0, 3));
+    assert_view_refused(Matrix::column_major(&x, 2, 2), &reach("2x2", 0, 3));
+    assert_view_refused(Matrix::strided(&x, 1, [3, 1], [-1, 0]), &reach("3x1", -1, 1));
+    assert_view_refused(Matrix::packed(&x, 1, Order::RowMajor, Triangle::Upper, 2), &reach("2x2", 1, 3));
+    assert_view_refused(Matrix::banded(&x, 0, Order::RowMajor, [2, 2], [1, 0], 2), &reach("2x2", 1, 3));
+    assert_view_refused(row.batched(2, 1), &reach("1x3", 0, 3));
+    assert_view_refused(vector.batched(1 << 31, 0), "there are 2147483648 batch entries, but the most is 2147483647");
+
+    let close = "the leading dimension is 2, but a 3x1 matrix in this layout needs at least 3";
+    assert_view_refused(Matrix::new(&x, 0, Order::ColumnMajor, [3, 1], 2), close);
+    assert_view_refused(Matrix::banded(&x, 0, Order::ColumnMajor, [3, 1], [2, 0], 2), close);
+
+    assert_view_refused(row.block(.., 2..4), "columns 2..4 are not among the 3 that there are");
+    assert_view_refused(row.column(3), "columns 3..4 are not among the 3 that there are");
+    assert_view_refused(row.row(1), "rows 1..2 are not among the 1 that there are");
+    assert_view_refused(vector.slice(..4), "elements 0..4 are not among the 3 that there are");
+
+    let oblong =
+        "a 1x3 general matrix cannot be mirrored: that takes the lower() or upper() triangle of a square matrix";
+    assert_view_refused(row.symmetric(), oblong);
+    assert_view_refused(row.hermitian(), oblong);
+    let packed = Matrix::packed(&x, 0, Order::ColumnMajor, Triangle::Upper, 2)?;
+    let bent = "a 2x2 triangular matrix cannot give a diagonal that is not stored at one stride";
+    assert_view_refused(packed.diagonal(), bent);
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 
 use opencl_sys::{CL_INVALID_VALUE, cl_mem};
-use wgcl::blas::{BlasError, Element, Matrix, Order, Side, Triangle, Vector};
+use wgcl::blas::{BlasError, Element, Matrix, Order, Side, Triangle, Vector, ViewProblem};
 use wgcl::bytemuck::Pod;
 use wgcl::{Buffer, Error};
 
@@ -85,10 +85,11 @@ impl Role {
     }
 
     fn explain(self, error: Error) -> Failure {
-        match error {
-            Error::Blas(BlasError::LeadingDimension { .. }) => self.failure(status::INVALID_STEP, error),
-            Error::Blas(BlasError::TooLarge { .. }) => failure!(status::INVALID_DIMENSION, "{self:?}: {error}"),
-            _ => self.failure(status::INSUFFICIENT_MEMORY, error),
+        let Error::Blas(BlasError::View { problem, .. }) = error else { return error.into() };
+        match problem {
+            ViewProblem::LeadingDimension { .. } => self.failure(status::INVALID_STEP, problem),
+            ViewProblem::TooLarge { .. } => failure!(status::INVALID_DIMENSION, "{self:?}: {problem}"),
+            _ => self.failure(status::INSUFFICIENT_MEMORY, problem),
         }
     }
 }
