@@ -1,6 +1,6 @@
 //! Devices, and what they report. Limits are the true ones, even where they are under OpenCL's minimums.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use opencl_sys::*;
 use wgcl::{DeviceKind, ImageDescription, ImageKind};
@@ -23,18 +23,19 @@ static DEVICES: LazyLock<Vec<Handle<Device>>> = LazyLock::new(|| {
         true => CL_DEVICE_TYPE_CPU,
         false => CL_DEVICE_TYPE_GPU,
     };
-    devices.into_iter().map(|runtime| Handle::new(Device { kind: kind(&runtime), runtime })).collect()
+    devices.iter().map(|runtime| Device::new(runtime.clone(), kind(runtime))).collect()
 });
 
 /// The software devices again, for a request for a CPU that would otherwise find nothing. They are of both types.
 static AS_CPUS: LazyLock<Vec<Handle<Device>>> = LazyLock::new(|| {
     let software = DEVICES.iter().map(|device| device.runtime.clone()).filter(wgcl::Device::is_software);
-    software.map(|runtime| Handle::new(Device { runtime, kind: CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU })).collect()
+    software.map(|runtime| Device::new(runtime, CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)).collect()
 });
 
 pub(crate) struct Device {
     pub runtime: wgcl::Device,
     kind: cl_device_type,
+    subnormal_doubles: OnceLock<bool>,
 }
 
 impl Object for Device {
@@ -43,6 +44,10 @@ impl Object for Device {
 }
 
 impl Device {
+    fn new(runtime: wgcl::Device, kind: cl_device_type) -> Handle<Self> {
+        Handle::new(Self { runtime, kind, subnormal_doubles: OnceLock::new() })
+    }
+
     /// The largest buffer, which is the largest that a kernel can take.
     pub(super) fn max_allocation(&self) -> u64 {
         self.runtime.max_kernel_buffer_bytes().min(self.runtime.max_buffer_bytes())
@@ -52,6 +57,18 @@ impl Device {
     pub(super) fn subgroup_size(&self) -> Option<usize> {
         let offered = self.runtime.opencl_c_features().contains(&"__opencl_c_subgroups");
         self.runtime.capabilities().subgroup_sizes.as_ref().filter(|_| offered).map(|sizes| *sizes.end() as usize)
+    }
+
+    /// Whether it computes with subnormal doubles. GPUs and emulation do, but some lavapipes take them for zero.
+    fn keeps_subnormal_doubles(&self) -> bool {
+        let doubled = || -> wgcl::Result<Vec<f64>> {
+            let queue = wgcl::Context::new(std::slice::from_ref(&self.runtime))?.queue();
+            let x = queue.upload(&[f64::from_bits(1)])?;
+            wgcl::blas::scal(&queue, 2.0, &x)?;
+            queue.read(&x)
+        };
+        !self.runtime.is_software()
+            || *self.subnormal_doubles.get_or_init(|| doubled().is_ok_and(|x| x[0].to_bits() == 2))
     }
 
     /// A sub-buffer starts at a multiple of this many bytes.
@@ -94,7 +111,7 @@ pub(super) fn info(device: Handle<Device>, name: cl_device_info) -> Result<Info>
 }
 
 fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
-    let Device { runtime: device, kind } = device;
+    let Device { runtime: device, kind, .. } = device;
     Some(match name {
         CL_DEVICE_TYPE => Info::of::<cl_device_type>(*kind),
         CL_DEVICE_NAME => Info::text(device.name()),
@@ -136,9 +153,10 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
             Info::of::<cl_uint>(has_double().into())
         }
-        CL_DEVICE_DOUBLE_FP_CONFIG => Info::of::<cl_device_fp_config>(
-            ieee | CL_FP_FMA | CL_FP_DENORM | if can.f64 { 0 } else { CL_FP_SOFT_FLOAT },
-        ),
+        CL_DEVICE_DOUBLE_FP_CONFIG => {
+            let subnormals = if device.keeps_subnormal_doubles() { CL_FP_DENORM } else { 0 };
+            Info::of::<cl_device_fp_config>(ieee | CL_FP_FMA | subnormals | if can.f64 { 0 } else { CL_FP_SOFT_FLOAT })
+        }
         // Work-items fill a GPU's lanes; vectors within one gain nothing.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF

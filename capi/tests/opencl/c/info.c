@@ -53,6 +53,18 @@ static void platform_and_device(void) {
     EQUAL(letters, strlen(names) + 1);
 }
 
+static void subnormal_doubles_are_claimed_only_where_they_are_kept(void) {
+    cl_kernel kernel = kernel_of("kernel void triple(global double *x) { *x *= 3; }", "");
+    cl_ulong least = 1, tripled = 3;
+    cl_mem x = buffer_of(&least, sizeof least);
+    OK(clSetKernelArg(kernel, 0, sizeof x, &x));
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, UNORDERED));
+    cl_device_fp_config config = INFO(cl_device_fp_config, clGetDeviceInfo, device, CL_DEVICE_DOUBLE_FP_CONFIG);
+    EQUAL((config & CL_FP_DENORM) != 0, holds(x, &tripled, sizeof tripled));
+    OK(clReleaseMemObject(x));
+    OK(clReleaseKernel(kernel));
+}
+
 static void device_lists(void) {
     cl_uint count = 0;
     cl_device_id found = NULL;
@@ -161,6 +173,7 @@ static void event(void) {
 int main(void) {
     start();
     platform_and_device();
+    subnormal_doubles_are_claimed_only_where_they_are_kept();
     device_lists();
     context_and_queue();
     memory_and_sampler();
