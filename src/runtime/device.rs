@@ -11,6 +11,8 @@ use super::{features, handle, trusted};
 use crate::{Error, Result};
 
 pub(super) const NVIDIA: u32 = 0x10de;
+/// The vendor of lavapipe.
+pub(super) const MESA: u32 = 0x1_0005;
 
 /// A GPU, or a software adapter that stands in for one.
 #[derive(Clone)]
@@ -62,7 +64,7 @@ impl Device {
             Some((device, _)) => features::capabilities(&adapter, device.features(), &device.limits()),
             None => features::capabilities(&adapter, adapter.features(), &adapter.limits()),
         };
-        Self::with(adapter, shared, profile, profile.into_iter().fold(capabilities, Capabilities::narrowed))
+        Self::with(adapter, shared, profile, capabilities)
     }
 
     fn with(
@@ -71,8 +73,11 @@ impl Device {
         profile: Option<Profile>,
         capabilities: Capabilities,
     ) -> Self {
+        let info = adapter.get_info();
+        let capabilities =
+            profile.into_iter().fold(capabilities, |can, profile| features::imitating(profile, can, &info));
         Self(Arc::new(DeviceState {
-            info: adapter.get_info(),
+            info,
             adapter,
             shared,
             profile,
@@ -84,8 +89,7 @@ impl Device {
 
     /// The same hardware as a device of its own, less the features and limits that another platform lacks.
     pub fn narrowed(&self, profile: Profile) -> Self {
-        let capabilities = self.capabilities().clone().narrowed(profile);
-        Self::with(self.0.adapter.clone(), self.0.shared.clone(), Some(profile), capabilities)
+        Self::with(self.0.adapter.clone(), self.0.shared.clone(), Some(profile), self.capabilities().clone())
     }
 
     /// The platform that this device imitates, if any.
@@ -111,7 +115,7 @@ impl Device {
             0x14e4 => "Broadcom",
             0x1414 => "Microsoft",
             0x1ae0 => "Google",
-            0x1_0005 => "Mesa",
+            MESA => "Mesa",
             _ if self.backend() == wgpu::Backend::Metal => "Apple",
             _ => "Unknown",
         }

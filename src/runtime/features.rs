@@ -60,6 +60,18 @@ fn cooperative_matrices(adapter: &wgpu::Adapter) -> Vec<CooperativeMatrix> {
         .collect()
 }
 
+/// What a device that has `can` offers when it stands in for another platform.
+pub(super) fn imitating(profile: Profile, can: Capabilities, info: &wgpu::AdapterInfo) -> Capabilities {
+    let mut can = can.narrowed(profile);
+    // lavapipe lists no f32 matrices, but lowers them as it does the rest. Nothing else off a Mac runs Metal's f32 GEMM.
+    let singles = CooperativeMatrix { size: 8, input: Scalar::F32, accumulator: Scalar::F32 };
+    let matrices = &mut can.cooperative_matrices;
+    if info.vendor == super::device::MESA && !matrices.is_empty() && !matrices.contains(&singles) {
+        matrices.push(singles);
+    }
+    can
+}
+
 /// The features of `adapter` behind `can`, and no others, so that wgpu rejects a shader that oversteps a profile.
 pub(super) fn features(adapter: &wgpu::Adapter, can: &Capabilities, profile: Option<Profile>) -> Features {
     let unified = matches!(adapter.get_info().device_type, DeviceType::IntegratedGpu | DeviceType::Cpu);

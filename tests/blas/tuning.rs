@@ -9,9 +9,9 @@ use std::{fs, thread};
 use fastrand::Rng;
 use serde_json::json;
 use wgcl::blas::{self, Core, Element, ElementType, Kernel, Matrix, MatrixUnits, Order, Tuning};
-use wgcl::{Complex, Device, Error, Queue, Result, f16};
+use wgcl::{Complex, Device, Error, Profile, Queue, Result, f16};
 
-use crate::harness::{Factor, effort, number, queue, seeded};
+use crate::harness::{Factor, effort, narrowed, number, queue, seeded};
 use crate::level3::{check_product, check_symm, check_trmm, check_update, specs};
 use crate::operand::{Kind, Spec, Storage};
 
@@ -22,6 +22,19 @@ const ROUNDS: usize = 14;
 struct Warnings(Mutex<Vec<String>>);
 
 static WARNINGS: Warnings = Warnings(Mutex::new(Vec::new()));
+
+impl Warnings {
+    fn listen(&'static self) {
+        // Only the first test to ask succeeds, and all ask for the same.
+        let _ = log::set_logger(self);
+        log::set_max_level(log::LevelFilter::Warn);
+    }
+
+    fn assert_used(&self, element: ElementType, kernel: Kernel) {
+        let refusal = format!("not using {element} {kernel},");
+        assert_eq!(self.0.lock().unwrap().iter().find(|warning| warning.contains(&refusal)), None);
+    }
+}
 
 impl log::Log for Warnings {
     fn enabled(&self, _: &log::Metadata) -> bool {
@@ -127,8 +140,7 @@ fn structured_products_may_be_cut_into_slices() {
 /// More effort covers more kernels, and from 8 every shipped kernel that fits the device, down each of its paths.
 #[test]
 fn shipped_kernels_are_right() -> Result<()> {
-    log::set_logger(&WARNINGS).unwrap();
-    log::set_max_level(log::LevelFilter::Warn);
+    WARNINGS.listen();
     let (queue, mut seen, mut kernels) = (queue(), HashSet::new(), Vec::new());
     for tuning in Tuning::shipped()? {
         for element in ElementType::ALL {
@@ -152,11 +164,25 @@ fn shipped_kernels_are_right() -> Result<()> {
         }
     };
     thread::scope(|scope| (0..thread::available_parallelism().unwrap().get()).for_each(|_| drop(scope.spawn(work))));
-    for (element, kernel) in kernels {
-        let refusal = format!("not using {element} {kernel},");
-        assert_eq!(WARNINGS.0.lock().unwrap().iter().find(|warning| warning.contains(&refusal)), None);
-    }
+    kernels.into_iter().for_each(|(element, kernel)| WARNINGS.assert_used(element, kernel));
     Ok(())
+}
+
+/// A current lavapipe runs them all. On a device with no 8x8 matrices, each must give way to a kernel that fits.
+#[test]
+fn metals_matrix_kernels_are_right() {
+    WARNINGS.listen();
+    let queue = narrowed(Profile::Metal);
+    let apple: Tuning = serde_json::from_str(include_str!("../../src/blas/tuning/data/apple.json")).unwrap();
+    let has_matrices = !queue.device().capabilities().cooperative_matrices.is_empty();
+    for element in [ElementType::F16, ElementType::F32] {
+        let kernels = apple.kernels(element).iter().map(|entry| entry.kernel).filter(|kernel| kernel.core != Core::Fma);
+        for (round, kernel) in kernels.enumerate() {
+            assert_eq!(kernel.fits(element, queue.device()), has_matrices, "{element} {kernel}");
+            check_untyped(&queue, element, kernel, (round..ROUNDS).step_by(ROUNDS.div_ceil(effort() * effort())));
+            WARNINGS.assert_used(element, kernel);
+        }
+    }
 }
 
 #[test]
