@@ -10,6 +10,7 @@ use wgcl_translate::{Capabilities, Layout};
 
 use super::command::{Dispatch, Step, Work};
 use super::gpu::PipelineSource;
+use super::memory::Memory;
 use super::queue::Fence;
 use super::trusted::Trust;
 use super::{Device, Event, Queue, Region};
@@ -123,12 +124,19 @@ impl<'a> Plan<'a> {
 
     /// Pooled device memory with stale contents, for this plan alone.
     pub fn scratch(&mut self, bytes: u64) -> Result<Region> {
+        self.work.scratch.push(0);
+        self.enlarge(&Region::scratch(self.work.scratch.len() - 1, 0), bytes)
+    }
+
+    /// The same [`scratch`](Self::scratch) memory, now of at least `bytes` bytes.
+    pub fn enlarge(&mut self, scratch: &Region, bytes: u64) -> Result<Region> {
         let limit = self.capabilities().max_buffer_bytes;
         if bytes > limit {
             return Err(Error::TooLarge { what: format!("{}'s workspace", self.name), bytes: bytes.into(), limit });
         }
-        self.work.scratch.push(bytes);
-        Ok(Region::scratch(self.work.scratch.len() - 1, bytes))
+        let Memory::Scratch(slot) = scratch.memory else { unreachable!("only scratch memory is enlarged") };
+        self.work.scratch[slot] = self.work.scratch[slot].max(bytes);
+        Ok(Region::scratch(slot, self.work.scratch[slot]))
     }
 
     /// Runs one of wgcl's own kernels, compiling it first if this device has not yet.

@@ -1,5 +1,7 @@
 //! Plans the matrix-vector core: one dispatch if it can, else partial sums and a second dispatch that adds them up.
 
+use std::ops::Range;
+
 use serde::Serialize;
 
 use super::symmetric;
@@ -79,20 +81,20 @@ impl Product<'_> {
 
     /// Sums apart from y, in the working type: the products with `terms`, which add up to A, a window at a time.
     fn plan_apart(&self, plan: &mut Plan, terms: &[View]) -> Result<()> {
-        let Self { alpha, x, beta, y, .. } = self;
-        let memory = scratch(plan, y, 1)?;
-        let sums = View::dense(&memory, y.element.working(), y.shape(), y.batch.len);
-        for (term, a) in terms.iter().enumerate() {
-            let operands = |piece: &Piece| {
-                [piece.of(a), x.map_or(piece.of_rows(&sums), |x| piece.of_columns(&x)), piece.of_rows(&sums)]
-            };
-            cut(&Piece::whole(a, y.batch.len), plan.capabilities(), &operands, &mut |piece, [a, x, y]| {
-                let beta = if term == 0 && piece.columns.start == 0 { Factor::ZERO } else { Factor::ONE };
-                let teams = Teams::new(Machine::of(plan), &a, y.batch.len);
-                Product { alpha: Factor::ONE, a, x: self.x.and(Some(x)), beta, y }.plan_window(plan, &teams)
-            })?;
-        }
-        map::axpby(plan, alpha, &sums, beta, y)
+        with_sums(plan, &self.a, &self.y, |plan, entries, sums| {
+            let (x, y) = (self.x.map(|x| x.entries(entries.clone())), self.y.entries(entries.clone()));
+            for (term, a) in terms.iter().map(|a| a.entries(entries.clone())).enumerate() {
+                let operands = |piece: &Piece| {
+                    [piece.of(&a), x.map_or(piece.of_rows(&sums), |x| piece.of_columns(&x)), piece.of_rows(&sums)]
+                };
+                cut(&Piece::whole(&a, y.batch.len), plan.capabilities(), &operands, &mut |piece, [a, x, y]| {
+                    let beta = if term == 0 && piece.columns.start == 0 { Factor::ZERO } else { Factor::ONE };
+                    let teams = Teams::new(Machine::of(plan), &a, y.batch.len);
+                    Product { alpha: Factor::ONE, a, x: self.x.and(Some(x)), beta, y }.plan_window(plan, &teams)
+                })?;
+            }
+            map::axpby(plan, &self.alpha, &sums, &self.beta, &y)
+        })
     }
 
     /// Finishes the product from the columns of `partials`, which add up to A x.
@@ -138,11 +140,32 @@ impl Product<'_> {
     }
 }
 
-/// How many partial sums of each row fit one binding, and a quarter of the memory that the matrix spans.
+/// How many partial sums of each row fit one binding, and a quarter of the matrix's memory.
 pub(super) fn most_partials(a: &View, entries: usize, capabilities: &Capabilities) -> usize {
     let column_bytes = a.rows.len as u64 * entries as u64 * u64::from(a.element.working().bytes());
-    let spanned = a.span().map_or(0, |span| span.end - span.start);
-    (capabilities.window_bytes().min(spanned / 4) / column_bytes) as usize
+    (capabilities.window_bytes().min(held_bytes(a) / 4) / column_bytes) as usize
+}
+
+/// A matrix's own memory, whether it is a band, a packed triangle or a block of a larger one.
+fn held_bytes(a: &View) -> u64 {
+    a.span().map_or(0, |span| span.end - span.start).min(a.bytes())
+}
+
+/// Gives `run` some of y's batch entries at a time, with vectors like them in the working type. It takes two or three
+/// turns where those vectors would otherwise be larger than A and y together.
+pub(super) fn with_sums(
+    plan: &mut Plan,
+    a: &View,
+    y: &View,
+    mut run: impl FnMut(&mut Plan, Range<usize>, View) -> Result<()>,
+) -> Result<()> {
+    let (working, all) = (y.element.working(), y.batch.len);
+    let at_once = if working != y.element && y.bytes() > held_bytes(a) { (all / 2).max(1) } else { all };
+    let memory = scratch(plan, &y.entries(0..at_once), 1)?;
+    (0..all).step_by(at_once).try_for_each(|first| {
+        let entries = first..all.min(first + at_once);
+        run(plan, entries.clone(), View::dense(&memory, working, y.shape(), entries.len()))
+    })
 }
 
 /// Memory for `columns` vectors like y, in its working type.

@@ -4,7 +4,7 @@
 use serde::Serialize;
 
 use super::multiply;
-use super::product::scratch;
+use super::product::with_sums;
 use crate::Result;
 use crate::blas::level1::map;
 use crate::blas::machine::{Machine, grid};
@@ -52,11 +52,12 @@ pub(super) fn plan(plan: &mut Plan, a: &View, x: &View) -> Result<()> {
     if x.element == x.element.working() {
         return solve(plan, a, x);
     }
-    let memory = scratch(plan, x, 1)?;
-    let working = View::dense(&memory, x.element.working(), x.shape(), x.batch.len);
-    map::copy(plan, x, &working)?;
-    solve(plan, a, &working)?;
-    map::copy(plan, &working, x)
+    with_sums(plan, a, x, |plan, entries, working| {
+        let (a, x) = (a.entries(entries.clone()), x.entries(entries));
+        map::copy(plan, &x, &working)?;
+        solve(plan, &a, &working)?;
+        map::copy(plan, &working, &x)
+    })
 }
 
 fn solve(plan: &mut Plan, a: &View, x: &View) -> Result<()> {

@@ -3,11 +3,12 @@
 use super::dispatch::{Extras, Readiness};
 use super::planner::Planner;
 use super::product::{Dimension, Product, is_triangular};
-use super::scratch::{Purpose, sum_bytes, sums_for};
+use super::scratch::{copy_bytes, sum_bytes, sums_for};
+use super::split::split_bytes;
 use crate::Result;
+use crate::blas::ElementType;
 use crate::blas::tuning::{Choice, Core, Kernel, Problem};
 use crate::blas::view::{Factor, View};
-use crate::blas::{ElementType, Shape};
 
 /// How a factor reaches a kernel.
 struct Feed {
@@ -19,37 +20,49 @@ struct Feed {
 impl Planner<'_> {
     /// The quickest way to run a piece, among the kernels that the device gets right.
     pub(super) fn choose(&self, product: &Product, may_split: bool) -> Choice {
-        let (mut problem, mut refused) = (problem(product), Vec::new());
-        let may_split = may_split && !self.settings.is_strict;
+        let (may_split, mut refused) = (may_split && !self.settings.is_strict, Vec::new());
         loop {
             let is_allowed = |kernel: &Kernel| !refused.contains(kernel) && (may_split || !kernel.splits());
-            let choice = self.settings.selector.choose(&problem, is_allowed);
-            let (copies, allowance) =
-                (self.scratch_bytes(product, Choice { slices: 1, ..choice }), self.scratch.allowance());
-            // Fewer slices cost less than a cut.
-            if choice.slices > 1 && self.scratch_bytes(product, choice) > allowance && problem.slice_bytes == u64::MAX {
-                problem.slice_bytes = allowance.saturating_sub(copies);
-                continue;
-            }
+            let choice = self.choose_among(product, is_allowed);
             let along_k = self.feeds(product, choice.kernel).map(|feed| feed.along_k || choice.kernel.splits());
-            if self.settings.trusts(self.queue, choice.kernel, problem.element, along_k) {
+            if self.settings.trusts(self.queue, choice.kernel, product.a.element, along_k) {
                 return choice;
             }
             refused.push(choice.kernel);
         }
     }
 
-    /// The quickest way to run a piece on FMA, which is what is left when the guard refuses it.
-    pub(super) fn choose_fma(&self, product: &Product) -> Choice {
-        self.settings.selector.choose(&problem(product), |kernel| kernel.core == Core::Fma)
+    fn choose_among(&self, product: &Product, is_allowed: impl Fn(&Kernel) -> bool) -> Choice {
+        let (problem, allowance) = (problem(product), self.scratch.allowance());
+        let with_room_for_slices = |bytes: u64| {
+            let most_slices = bytes.min(self.plan.capabilities().window_bytes()) / sum_bytes(&product.c, 1);
+            self.settings.selector.choose(&problem, most_slices as usize, &is_allowed)
+        };
+        let choice = with_room_for_slices(allowance);
+        if choice.slices == 1 || self.scratch_bytes(product, choice) <= allowance {
+            return choice;
+        }
+        // Fewer slices cost less than a cut.
+        with_room_for_slices(allowance.saturating_sub(self.factor_bytes(product, choice.kernel)))
     }
 
-    /// The memory for a piece's copies or halves, and for its slices.
-    pub(super) fn scratch_bytes(&self, product: &Product, Choice { kernel, slices, .. }: Choice) -> u64 {
-        let [a, b] = self.feeds(product, kernel).map(|feed| feed.is_copied || kernel.splits());
-        let needed = [(a, product.a.bytes()), (b && !product.is_square(), product.b.bytes())];
-        let sums = if slices > 1 { slices as u64 * sum_bytes(&product.c) } else { 0 };
-        sums + needed.iter().filter(|(is_needed, _)| *is_needed).map(|(_, bytes)| bytes).sum::<u64>()
+    /// The quickest way to run a piece on FMA in so many slices, which is what is left when the guard refuses it.
+    pub(super) fn choose_fma(&self, product: &Product, slices: usize) -> Choice {
+        self.settings.selector.choose_kernel(&problem(product), slices, |kernel| kernel.core == Core::Fma)
+    }
+
+    /// All the memory that a piece borrows.
+    pub(super) fn scratch_bytes(&self, product: &Product, choice: Choice) -> u64 {
+        self.factor_bytes(product, choice.kernel) + slice_bytes(product, choice.slices)
+    }
+
+    /// The memory for a piece's copies or halves.
+    fn factor_bytes(&self, product: &Product, kernel: Kernel) -> u64 {
+        if kernel.splits() {
+            return split_bytes(product);
+        }
+        let feeds = product.distinct_factors().zip(self.feeds(product, kernel));
+        feeds.filter(|(_, feed)| feed.is_copied).map(|(factor, feed)| copy_bytes(&factor, feed.along_k)).sum()
     }
 
     /// How each factor reaches a kernel. All are quickest on aligned columns, which is worth a copy of a factor that
@@ -74,18 +87,18 @@ impl Planner<'_> {
 
     pub(super) fn multiply_piece(&mut self, product: Product, choice: Choice) -> Result<()> {
         if choice.kernel.splits() {
-            let split = self.split(&product, choice.kernel, false)?;
+            let split = self.split(&product, choice, false)?;
             return self.multiply_split(product, &split, choice);
         }
         let ([a_feed, b_feed], mut a_copy, mut b_copy) = (self.feeds(&product, choice.kernel), None, None);
         let [mut a, mut b] = product.unconjugated();
         if a_feed.is_copied {
-            a = self.aligned_copy(a, a_feed.along_k, Purpose::CopyOfA, &mut a_copy)?;
+            a = self.aligned_copy(a, a_feed.along_k, &mut a_copy)?;
         }
         if product.is_square() {
             b = a;
         } else if b_feed.is_copied {
-            b = self.aligned_copy(b, b_feed.along_k, Purpose::CopyOfB, &mut b_copy)?;
+            b = self.aligned_copy(b, b_feed.along_k, &mut b_copy)?;
         }
         (a.conjugated, b.conjugated) = (product.a.conjugated, product.b.conjugated);
         self.in_slices(product, choice.slices, |planner, piece, extras| {
@@ -104,23 +117,25 @@ impl Planner<'_> {
         if slices == 1 {
             return run(self, product, extras);
         }
-        let (Shape(m, n), working, entries) =
-            (product.c.shape(), product.c.element.working(), product.c.batch.len * slices);
-        let sums = self.scratch(Purpose::Slices, working, m * n * entries)?;
-        let c = sums_for(&product.c, &sums, entries);
-        run(self, Product { alpha: Factor::ONE, beta: Factor::ZERO, c, ..product }, extras)?;
-        self.gather(&product, View::dense(&sums, working, Shape(m, n), entries))
+        self.lending(|planner| {
+            let memory = planner.borrow(slice_bytes(&product, slices))?;
+            let c = sums_for(&product.c, &memory, product.c.batch.len * slices);
+            run(planner, Product { alpha: Factor::ONE, beta: Factor::ZERO, c, ..product }, extras)?;
+            planner.gather(&product, View::dense(&memory, c.element, c.shape(), c.batch.len))
+        })
     }
+}
+
+/// The memory for the sums of a product's slices.
+pub(super) fn slice_bytes(product: &Product, slices: usize) -> u64 {
+    if slices > 1 { sum_bytes(&product.c, slices) } else { 0 }
 }
 
 fn problem(product: &Product) -> Problem {
     Problem {
-        element: product.a.element,
-        size: product.size(),
-        batch: product.len(Dimension::Batch),
         has_triangular_output: is_triangular(&product.c),
         has_triangular_factor: is_triangular(&product.a) || is_triangular(&product.b),
         unaligned: [product.a, product.b].map(|factor| !Readiness::of(&factor).is_aligned),
-        slice_bytes: u64::MAX,
+        ..Problem::general(product.a.element, product.size(), product.len(Dimension::Batch))
     }
 }

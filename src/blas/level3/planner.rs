@@ -3,15 +3,14 @@
 //! A product is halved until each piece fits the device's bindings, its cap on loops, its watchdog and the allowance of
 //! scratch memory. Partial sums are never rounded to f16.
 
-use super::dispatch::Readiness;
 use super::product::{Dimension, Product, middle};
-use super::scratch::{Purpose, Scratch, sum_bytes, sums_for};
+use super::scratch::{Scratch, sum_bytes, sums_for};
 use super::split::{Reach, reach};
 use crate::blas::level1::map;
 use crate::blas::level2;
 use crate::blas::tuning::{Choice, Settings};
 use crate::blas::view::{Factor, View};
-use crate::runtime::{Plan, Region};
+use crate::runtime::Plan;
 use crate::{Event, Queue, Result};
 
 /// The longest that a dispatch is predicted to run. Watchdogs allow two seconds, and a prediction may be far out.
@@ -30,7 +29,11 @@ pub(crate) struct Planner<'q> {
 impl<'q> Planner<'q> {
     pub fn new(queue: &'q Queue, routine: &'static str, operands: &[&View]) -> Result<Self> {
         let (plan, settings) = (queue.plan(routine), Settings::of(queue)?);
-        Ok(Self { plan, queue, settings, scratch: Scratch::new(operands), unbroken_nanoseconds: 0.0 })
+        let stored_bytes = |view: &&View| view.bytes() / if view.is_packed() { 2 } else { 1 };
+        let operand_bytes = operands.iter().map(stored_bytes).fold(0, u64::saturating_add);
+        let most = plan.capabilities().max_buffer_bytes;
+        let scratch = Scratch::new(if settings.selector.is_forced { most } else { most.min(operand_bytes) });
+        Ok(Self { plan, queue, settings, scratch, unbroken_nanoseconds: 0.0 })
     }
 
     pub fn submit(self) -> Result<Event> {
@@ -54,15 +57,19 @@ impl<'q> Planner<'q> {
         }
         let reach = reach(&product);
         let (choice, longest) = (self.choose(&product, !matches!(reach, Reach::None)), product.longest());
+        let is_modest = self.is_modest(&product, choice);
         match reach {
-            _ if !self.is_modest(&product, choice) && product.len(longest) > 1 => {
+            // A triangle's tip is quick, and without it the copies often fit.
+            Reach::Part(dimension, at) if choice.kernel.splits() || !is_modest => {
+                self.multiply_cut(product, dimension, at)
+            }
+            _ if !is_modest && product.len(longest) > 1 => {
                 let dimension = self.relieving(&product, choice);
                 self.multiply_cut(product, dimension, middle(product.len(dimension)))
             }
-            Reach::Part(dimension, at) if choice.kernel.splits() => self.multiply_cut(product, dimension, at),
             _ => {
                 self.spend(choice.nanoseconds);
-                self.multiply_piece(product, choice)
+                self.lending(|planner| planner.multiply_piece(product, choice))
             }
         }
     }
@@ -72,8 +79,11 @@ impl<'q> Planner<'q> {
         let product = product.normalised();
         let Some(choice) = self.whole_split(&product) else { return Ok(false) };
         self.spend(choice.nanoseconds);
-        let split = self.split(&product, choice.kernel, true)?;
-        self.multiply_split(product, &split, choice).map(|()| true)
+        self.lending(|planner| {
+            let split = planner.split(&product, choice, true)?;
+            planner.multiply_split(product, &split, choice)
+        })?;
+        Ok(true)
     }
 
     /// Adds `C = alpha A Bᵀ + beta C` and then the mirror image of `alpha A Bᵀ`, which is conjugated if `is_hermitian`.
@@ -81,36 +91,46 @@ impl<'q> Planner<'q> {
         let first = product.normalised();
         let second = Product { a: first.b, b: first.a, beta: Factor::ONE, ..first };
         let second = if is_hermitian { second.conjugate() } else { second };
-        let Some(choice) = self.whole_split(&first) else {
-            // Factors that need no copies leave more of the allowance to the totals.
-            let is_aligned = [first.a, first.b].iter().all(|factor| Readiness::of(factor).is_aligned);
-            return self.multiply_both([first, second], self.scratch.allowance() / 4 * if is_aligned { 3 } else { 2 });
-        };
+        let Some(choice) = self.whole_split(&first) else { return self.multiply_both([first, second]) };
         self.spend(2.0 * choice.nanoseconds);
-        let split = self.split(&first, choice.kernel, false)?;
-        self.multiply_split(first, &split, choice)?;
-        self.multiply_split(second, &split.swapped(), choice)
-    }
-
-    /// Adds two products into one C, whose alphas are equal if they are real, with at most `room` bytes of totals.
-    fn multiply_both(&mut self, [first, second]: [Product; 2], room: u64) -> Result<()> {
-        if rounds(&first) && sum_bytes(&first.c) > room {
-            let dimension = if first.c.batch.len > 1 { Dimension::Batch } else { Dimension::N };
-            let [firsts, seconds] = [first, second].map(|it| it.cut(dimension, middle(first.len(dimension))));
-            return firsts.into_iter().zip(seconds).try_for_each(|both| self.multiply_both(both.into(), room));
-        }
-        let mut keep = None;
-        let totals = self.totals(&first, &mut keep)?;
-        self.multiply(totals.unwrap_or(first))?;
-        self.multiply(totals.map_or(second, |totals| Product { alpha: totals.alpha, c: totals.c, ..second }))?;
-        self.round(totals, &first)
+        self.lending(|planner| {
+            let split = planner.split(&first, choice, false)?;
+            planner.multiply_split(first, &split, choice)?;
+            planner.multiply_split(second, &split.swapped(), choice)
+        })
     }
 
     fn multiply_cut(&mut self, product: Product, dimension: Dimension, at: usize) -> Result<()> {
-        let mut keep = None;
-        let totals = if dimension == Dimension::K { self.totals(&product, &mut keep)? } else { None };
-        totals.unwrap_or(product).cut(dimension, at).into_iter().try_for_each(|half| self.multiply(half))?;
-        self.round(totals, &product)
+        match product.cut(dimension, at) {
+            halves if dimension == Dimension::K => self.multiply_both(halves),
+            halves => halves.into_iter().try_for_each(|half| self.multiply(half)),
+        }
+    }
+
+    /// Adds two products into one C, whose alphas are equal if they are real. Where C would round the first, they are
+    /// added up apart from it.
+    fn multiply_both(&mut self, both @ [first, _]: [Product; 2]) -> Result<()> {
+        if !rounds(&first) || !first.writes() {
+            return both.into_iter().try_for_each(|product| self.multiply(product));
+        }
+        if !self.has_room_for_totals(&first) {
+            let dimension = first.longest_of_c();
+            let [firsts, seconds] = both.map(|product| product.cut(dimension, middle(first.len(dimension))));
+            return firsts.into_iter().zip(seconds).try_for_each(|both| self.multiply_both(both.into()));
+        }
+        self.lending(|planner| {
+            let memory = planner.borrow(sum_bytes(&first.c, 1))?;
+            let totals = sums_for(&first.c, &memory, first.c.batch.len);
+            for (product, beta) in both.into_iter().zip([Factor::ZERO, Factor::ONE]) {
+                planner.multiply(Product { alpha: Factor::ONE, beta, c: totals, ..product })?;
+            }
+            map::axpby(&mut planner.plan, &first.alpha, &totals, &first.beta, &first.c)
+        })
+    }
+
+    /// The other half of the allowance is left for the pieces.
+    fn has_room_for_totals(&self, product: &Product) -> bool {
+        sum_bytes(&product.c, 1) <= self.scratch.allowance() / 2
     }
 
     /// How to run a normalised product in one piece, if it is best split and needs no cut.
@@ -145,22 +165,6 @@ impl<'q> Planner<'q> {
             self.unbroken_nanoseconds = 0.0;
         }
         self.unbroken_nanoseconds += nanoseconds;
-    }
-
-    /// For a product that is to be added up in steps, the one to run in its place if C would round each step.
-    fn totals<'a>(&mut self, product: &Product<'a>, keep: &'a mut Option<Region>) -> Result<Option<Product<'a>>> {
-        let (c, working) = (product.c, product.c.element.working());
-        if !rounds(product) || c.is_empty() {
-            return Ok(None);
-        }
-        let region = keep.insert(self.scratch(Purpose::Totals, working, c.rows.len * c.columns.len * c.batch.len)?);
-        let c = sums_for(&c, region, c.batch.len);
-        Ok(Some(Product { alpha: Factor::ONE, beta: Factor::ZERO, c, ..*product }))
-    }
-
-    /// Finishes a product from its [`totals`](Self::totals), if it has any.
-    fn round(&mut self, totals: Option<Product>, product: &Product) -> Result<()> {
-        totals.map_or(Ok(()), |totals| map::axpby(&mut self.plan, &product.alpha, &totals.c, &product.beta, &product.c))
     }
 }
 

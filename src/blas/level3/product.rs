@@ -34,6 +34,11 @@ const MOST_SIDE: usize = 1 << 28;
 const CUT_GRAIN: usize = 256;
 
 impl<'a> Product<'a> {
+    /// `B = alpha A B`, which no kernel can run as it stands.
+    pub(super) fn in_place(alpha: Factor<'a>, a: View<'a>, b: View<'a>) -> Self {
+        Self { alpha, a, b: b.transpose(), beta: Factor::ZERO, c: b }
+    }
+
     /// m, n and k.
     pub(super) fn size(&self) -> [usize; 3] {
         [self.c.rows.len, self.c.columns.len, self.a.columns.len]
@@ -57,6 +62,11 @@ impl<'a> Product<'a> {
     pub(super) fn is_square(&self) -> bool {
         let [a, b] = self.unconjugated();
         a.is_same(&b)
+    }
+
+    /// The factors as they are in memory, of which a square has only one.
+    pub(super) fn distinct_factors(&self) -> impl Iterator<Item = View<'a>> {
+        self.unconjugated().into_iter().take(if self.is_square() { 1 } else { 2 })
     }
 
     /// With the conjugate of `alpha A Bᵀ`.
@@ -136,9 +146,14 @@ impl<'a> Product<'a> {
 
     /// The dimension to cut when a product would take too much time or memory. Cuts in k cost a pass over C.
     pub(super) fn longest(&self) -> Dimension {
+        let [m, n, k] = self.size();
+        if self.c.batch.len == 1 && k > 4 * m.max(n) { Dimension::K } else { self.longest_of_c() }
+    }
+
+    /// The dimension to cut when C is too large.
+    pub(super) fn longest_of_c(&self) -> Dimension {
         match self.size() {
             _ if self.c.batch.len > 1 => Dimension::Batch,
-            [m, n, k] if k > 4 * m.max(n) => Dimension::K,
             [m, n, _] if m > n => Dimension::M,
             _ => Dimension::N,
         }

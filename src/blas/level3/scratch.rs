@@ -1,6 +1,9 @@
 //! The device memory that a level-3 command borrows, and the copies that it makes there.
 //!
-//! The planner cuts products until what they borrow, padding aside, is within the size of the command's operands.
+//! It is one stack, so steps that run in turn share it. The planner cuts products until the stack, with all its
+//! padding, is no larger than the command's operands.
+
+use std::ops::Range;
 
 use super::planner::Planner;
 use crate::Result;
@@ -13,66 +16,70 @@ use crate::runtime::Region;
 /// The pool hands out no less than a page, however small the operands.
 const LEAST_ALLOWANCE: u64 = 4096;
 
-/// Zeros are made at least this many bytes at a time, so that the products of one command share one clearing.
-const LEAST_ZEROS: u64 = 1 << 18;
+/// Whatever is borrowed starts at a multiple of this, which is a whole number of cache lines.
+const GRAIN: u64 = 256;
 
-/// What a piece of scratch memory is for. The pieces of a command run in order, so they share one of each.
-#[derive(Clone, Copy)]
-pub(super) enum Purpose {
-    /// A copy of a factor, or its halves.
-    CopyOfA,
-    CopyOfB,
-    Slices,
-    Totals,
-    /// The operand that trmm overwrites.
-    Original,
-}
+/// Where there is room, zeros are made this many bytes at a time, so that a command's products share one clearing.
+const ZEROS_AT_ONCE: u64 = 1 << 18;
 
 /// What one command has borrowed.
 pub(super) struct Scratch {
-    regions: [Option<Region>; Purpose::Original as usize + 1],
-    /// Cleared memory that no step has used yet.
-    zeros: Option<Region>,
-    operand_bytes: u64,
+    memory: Option<Region>,
+    /// The bytes in use, and the most that may be.
+    top: u64,
+    limit: u64,
+    /// Bytes that have been cleared, and not used since.
+    zeros: Range<u64>,
 }
 
 impl Scratch {
-    pub fn new(operands: &[&View]) -> Self {
-        let stored_bytes = |view: &&View| view.bytes() / if view.is_packed() { 2 } else { 1 };
-        let operand_bytes = operands.iter().map(stored_bytes).fold(0, u64::saturating_add);
-        Self { regions: Default::default(), zeros: None, operand_bytes }
+    pub fn new(limit: u64) -> Self {
+        Self { memory: None, top: 0, limit, zeros: 0..0 }
     }
 
-    /// The bytes that one piece may take, beside those that outlast the pieces.
+    /// The bytes that may still be borrowed.
     pub fn allowance(&self) -> u64 {
-        let lasting = [Purpose::Totals, Purpose::Original].map(|purpose| self.regions[purpose as usize].as_ref());
-        self.operand_bytes.saturating_sub(lasting.into_iter().flatten().map(Region::len).sum()).max(LEAST_ALLOWANCE)
+        self.limit.saturating_sub(self.top).max(LEAST_ALLOWANCE)
     }
 }
 
 impl Planner<'_> {
-    /// Room for at least `len` elements, with stale contents.
-    pub(super) fn scratch(&mut self, purpose: Purpose, element: ElementType, len: usize) -> Result<Region> {
-        let bytes = len as u64 * u64::from(element.bytes());
-        match &mut self.scratch.regions[purpose as usize] {
-            Some(region) if region.len() >= bytes => Ok(region.clone()),
-            slot => Ok(slot.insert(self.plan.scratch(bytes)?).clone()),
-        }
+    /// Runs `steps`, and takes back what they borrowed.
+    pub(super) fn lending(&mut self, steps: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let top = self.scratch.top;
+        steps(self)?;
+        self.scratch.top = top;
+        Ok(())
     }
 
-    /// Memory of its own for `words` words, which start as zeros.
-    pub(super) fn zeros(&mut self, words: usize) -> Result<Region> {
-        let bytes = 4 * words as u64;
-        let spare = match self.scratch.zeros.take().filter(|spare| spare.len() >= bytes) {
-            Some(spare) => spare,
-            None => {
-                let fresh = self.plan.scratch(bytes.max(LEAST_ZEROS))?;
-                self.plan.clear(&fresh)?;
-                fresh
-            }
+    /// Memory with stale contents, until the end of the enclosing [`lending`](Self::lending).
+    pub(super) fn borrow(&mut self, bytes: u64) -> Result<Region> {
+        let Scratch { memory, top, zeros, .. } = &mut self.scratch;
+        let start = *top;
+        *top += bytes.next_multiple_of(GRAIN);
+        if start < zeros.end {
+            *zeros = 0..0;
+        }
+        let grown = match memory {
+            Some(memory) => self.plan.enlarge(memory, *top)?,
+            None => self.plan.scratch(*top)?,
         };
-        self.scratch.zeros = Some(spare.slice(bytes..spare.len()));
-        Ok(spare.slice(0..bytes))
+        Ok(memory.insert(grown).slice(start..start + bytes))
+    }
+
+    /// Borrows `bytes` of zeros, and leaves room for `later` bytes more.
+    pub(super) fn borrow_zeros(&mut self, bytes: u64, later: u64) -> Result<Region> {
+        let spare = self.scratch.zeros.clone();
+        let room = self.scratch.allowance().saturating_sub(later) / GRAIN * GRAIN;
+        let block = self.borrow(room.min(ZEROS_AT_ONCE).max(bytes))?;
+        let Range { start, end } = block.range();
+        let is_cleared = spare.end == end && start <= spare.start && spare.start + bytes <= end;
+        if !is_cleared {
+            self.plan.clear(&block)?;
+        }
+        let first = if is_cleared { spare.start - start } else { 0 };
+        self.scratch.zeros = start + first + bytes..end;
+        Ok(block.slice(first..first + bytes))
     }
 
     /// A general matrix with the same values, in which every column (or row) is contiguous and starts a pack.
@@ -80,24 +87,35 @@ impl Planner<'_> {
         &mut self,
         view: View,
         by_rows: bool,
-        purpose: Purpose,
         keep: &'a mut Option<Region>,
     ) -> Result<View<'a>> {
         let source = if by_rows { view.transpose() } else { view };
-        let leading = source.rows.len.next_multiple_of(view.element.lanes() as usize);
-        let region =
-            keep.insert(self.scratch(purpose, view.element, leading * source.columns.len * source.batch.len)?);
-        let copy = aligned_like(&source, region);
+        let copy = aligned_like(&source, keep.insert(self.borrow(copy_bytes(&view, by_rows))?));
         map::copy(&mut self.plan, &source, &copy)?;
         Ok(if by_rows { copy.transpose() } else { copy })
     }
 }
 
+/// The memory to borrow for so many batch entries of this shape.
+pub(super) fn borrowed_bytes(element: ElementType, Shape(rows, columns): Shape, entries: usize) -> u64 {
+    let bytes = [rows, columns, entries].into_iter().fold(element.bytes().into(), |all: u128, len| all * len as u128);
+    // Far beyond any device, but small enough to be added up.
+    (bytes.min(1 << 48) as u64).next_multiple_of(GRAIN)
+}
+
+/// A view's shape once its columns are padded.
+fn padded(view: &View) -> Shape {
+    Shape(view.rows.len.next_multiple_of(view.element.lanes() as usize), view.columns.len)
+}
+
+/// The memory that an [aligned copy](Planner::aligned_copy) takes.
+pub(super) fn copy_bytes(view: &View, by_rows: bool) -> u64 {
+    borrowed_bytes(view.element, padded(&if by_rows { view.transpose() } else { *view }), view.batch.len)
+}
+
 /// A general matrix of `view`'s shape at the start of `region`, in which every column starts a pack.
 pub(super) fn aligned_like<'a>(view: &View, region: &'a Region) -> View<'a> {
-    let Shape(rows, columns) = view.shape();
-    let padded = Shape(rows.next_multiple_of(view.element.lanes() as usize), columns);
-    View { rows: Axis::new(rows, 1), ..View::dense(region, view.element, padded, view.batch.len) }
+    View { rows: Axis::new(view.rows.len, 1), ..View::dense(region, view.element, padded(view), view.batch.len) }
 }
 
 /// A view of sums that are still to be multiplied by alpha, with `c`'s shape and triangle. Their diagonal is complex
@@ -107,7 +125,7 @@ pub(super) fn sums_for<'a>(c: &View, region: &'a Region, entries: usize) -> View
     View { structure, ..View::dense(region, c.element.working(), c.shape(), entries) }
 }
 
-/// The bytes of one set of sums for `c`.
-pub(super) fn sum_bytes(c: &View) -> u64 {
-    View { element: c.element.working(), ..*c }.bytes()
+/// The memory for so many sets of sums for `c`.
+pub(super) fn sum_bytes(c: &View, sets: usize) -> u64 {
+    borrowed_bytes(c.element.working(), c.shape(), c.batch.len * sets)
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::dispatch::B;
 use super::planner::{MOST_NANOSECONDS, Planner};
 use super::product::{Dimension, Product, middle};
-use super::scratch::Purpose;
+use super::scratch::copy_bytes;
 use crate::Result;
 use crate::blas::machine::{Machine, grid};
 use crate::blas::operand::{A, ALPHA, Access, Form, ScalarForm};
@@ -65,7 +65,7 @@ impl Planner<'_> {
         let leaf = Leaf::of(&b, Machine::of(&self.plan));
         let halves = |len: usize| [0..middle(len), middle(len)..len];
         match self.cut_of_solve(leaf, a, b) {
-            None => self.substitute(leaf, alpha, a, triangle, b),
+            None => self.lending(|planner| planner.substitute(leaf, alpha, a, triangle, b)),
             Some(Dimension::M | Dimension::K) => {
                 let [top, bottom] = halves(m);
                 let (first, second) = if triangle == Triangle::Lower { (top, bottom) } else { (bottom, top) };
@@ -90,12 +90,12 @@ impl Planner<'_> {
             return Some(Dimension::M);
         }
         // A leaf binds what this product would, and takes about as long.
-        let product = Product { alpha: Factor::ONE, a, b: b.transpose(), beta: Factor::ZERO, c: b };
+        let product = Product::in_place(Factor::ONE, a, b);
         let oversized = product.oversized(self.plan.capabilities());
         if oversized.is_some() || b.columns.len * b.batch.len <= Leaf::QUICK {
             return oversized;
         }
-        let nanoseconds = self.choose_fma(&product).nanoseconds;
+        let nanoseconds = self.choose_fma(&product, 1).nanoseconds;
         if nanoseconds > MOST_NANOSECONDS {
             return Some(if b.batch.len > 1 { Dimension::Batch } else { Dimension::N });
         }
@@ -109,7 +109,8 @@ impl Planner<'_> {
         args.word("is_unit", (a.structure.diagonal == Diagonal::Unit).into());
         // Neighbouring invocations read down A's columns.
         let is_read_across = m > Leaf::SHORT && !a.runs_down_columns();
-        let a = if is_read_across { self.aligned_copy(a, false, Purpose::CopyOfA, &mut keep)? } else { a };
+        let is_copied = is_read_across && copy_bytes(&a, false) <= self.scratch.allowance();
+        let a = if is_copied { self.aligned_copy(a, false, &mut keep)? } else { a };
         let shader = SolveShader {
             element,
             a: A.pass(&mut args, &a, Access::READ, capabilities),

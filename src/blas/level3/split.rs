@@ -20,9 +20,10 @@
 use serde::Serialize;
 
 use super::dispatch::{B, Extras, Readiness};
+use super::piece::slice_bytes;
 use super::planner::Planner;
 use super::product::{Dimension, Product, is_triangular, nonzero_diagonals};
-use super::scratch::{Purpose, aligned_like};
+use super::scratch::{aligned_like, borrowed_bytes, copy_bytes};
 use crate::Result;
 use crate::blas::operand::{A, Access, Form, Port};
 use crate::blas::template::Template;
@@ -138,33 +139,53 @@ impl Split {
     }
 }
 
+/// The memory that a product's halves and its guard take.
+pub(super) fn split_bytes(product: &Product) -> u64 {
+    let guard = Shape(product.distinct_factors().map(|factor| guard_words(&factor)).sum(), 1);
+    borrowed_bytes(ElementType::F32, guard, 1) + product.distinct_factors().map(|it| halves_bytes(&it)).sum::<u64>()
+}
+
+/// Room for a factor's halves, which are in whole runs, or for an aligned copy in their place.
+fn halves_bytes(factor: &View) -> u64 {
+    let depth = factor.columns.len.next_multiple_of(SPLIT_RUN as usize);
+    borrowed_bytes(factor.element, Shape(factor.rows.len, depth), factor.batch.len).max(copy_bytes(factor, false))
+}
+
+/// One for its spread, and one for each line.
+fn guard_words(factor: &View) -> usize {
+    1 + factor.rows.len * factor.batch.len * planes(factor.element) as usize
+}
+
 impl Planner<'_> {
-    /// Splits both factors of a product for `kernel`. After that, they may be overwritten if `keeps_copies`.
-    pub(super) fn split(&mut self, product: &Product, kernel: Kernel, keeps_copies: bool) -> Result<Split> {
+    /// Splits both factors of a product. After that, they may be overwritten if `keeps_copies`.
+    pub(super) fn split(&mut self, product: &Product, choice: Choice, keeps_copies: bool) -> Result<Split> {
         let (factors, is_square) = (product.unconjugated(), product.is_square());
-        let (element, depth) = (product.a.element, product.len(Dimension::K));
-        let mut words = 0;
-        let mut halves_of = |factor: &View, purpose| -> Result<Halves> {
-            let rows = factor.rows.len.next_multiple_of(element.lanes() as usize) * factor.batch.len;
-            let memory = self.scratch(purpose, element, rows * depth.next_multiple_of(SPLIT_RUN as usize))?;
-            let first_word = words;
-            words += 1 + rows * planes(element) as usize;
-            Ok(Halves { memory, first_word, is_restored: keeps_copies || !Readiness::of(factor).is_dense })
+        let words: usize = product.distinct_factors().map(|factor| guard_words(&factor)).sum();
+        let all_halves: u64 = product.distinct_factors().map(|factor| halves_bytes(&factor)).sum();
+        let guard = self.borrow_zeros(4 * words as u64, all_halves + slice_bytes(product, choice.slices))?;
+        let mut halves_of = |factor: &View, first_word| -> Result<Halves> {
+            let is_restored = keeps_copies || !Readiness::of(factor).is_dense;
+            Ok(Halves { memory: self.borrow(halves_bytes(factor))?, first_word, is_restored })
         };
-        let a = halves_of(&factors[0], Purpose::CopyOfA)?;
-        let b = if is_square { a.clone() } else { halves_of(&factors[1], Purpose::CopyOfB)? };
-        let split = Split { guard: self.zeros(words)?, halves: [a, b], depth };
+        let a = halves_of(&factors[0], 0)?;
+        let b = if is_square { a.clone() } else { halves_of(&factors[1], guard_words(&factors[0]))? };
+        let split = Split { guard, halves: [a, b], depth: product.len(Dimension::K) };
         for pass in [Pass::Survey, Pass::Split, Pass::Restore] {
             let takes_part =
                 |which: usize| (which == 0 || !is_square) && (pass != Pass::Restore || split.halves[which].is_restored);
-            self.run_pass(pass, &split, [0, 1].map(|which| takes_part(which).then_some(factors[which])), kernel)?;
+            self.run_pass(
+                pass,
+                &split,
+                [0, 1].map(|which| takes_part(which).then_some(factors[which])),
+                choice.kernel,
+            )?;
         }
         Ok(split)
     }
 
     /// Runs a product by the chosen kernel if the guard allows, and else by FMA.
     pub(super) fn multiply_split(&mut self, product: Product, split: &Split, choice: Choice) -> Result<()> {
-        let (fallback, factors) = (self.choose_fma(&product).kernel, [product.a, product.b]);
+        let (fallback, factors) = (self.choose_fma(&product, choice.slices).kernel, [product.a, product.b]);
         let depth = split.depth.next_multiple_of(SPLIT_RUN as usize);
         let halves = [0, 1].map(|which| {
             // Each element of this view stands for a pack of halves.

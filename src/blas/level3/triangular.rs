@@ -1,6 +1,7 @@
 //! Products and solves with a triangular matrix, both of which overwrite their other operand.
 
-use super::scratch::Purpose;
+use super::product::{Dimension, middle};
+use super::scratch::copy_bytes;
 use super::split::{Reach, reach};
 use super::{Planner, Product, Side, check_unbanded};
 use crate::blas::check::Check;
@@ -89,7 +90,7 @@ impl<'a> OnTheLeft<'a> {
             return planner.submit();
         }
         // The short rows at the triangle's tip are never split, and need only their own rows of B.
-        let whole = Product { alpha, a, b: b.transpose(), beta: Factor::ZERO, c: b };
+        let whole = Product::in_place(alpha, a, b);
         if let Reach::Part(dimension, at) = reach(&whole) {
             let (top, bottom) = (0..at, at..a.rows.len);
             let (tip, body) = if triangle == Triangle::Lower { (top, bottom) } else { (bottom, top) };
@@ -97,9 +98,7 @@ impl<'a> OnTheLeft<'a> {
                 (a, b) = (a.block(tip.clone(), tip.clone()), b.slice(tip));
             }
         }
-        let mut keep = None;
-        let original = planner.aligned_copy(b.transpose(), false, Purpose::Original, &mut keep)?;
-        planner.multiply(Product { a, b: original, c: b, ..whole })?;
+        planner.multiply_from_copy(alpha, a, b)?;
         planner.submit()
     }
 
@@ -114,5 +113,23 @@ impl<'a> OnTheLeft<'a> {
             map::scale(&mut planner.plan, &alpha, &b)?;
         }
         planner.submit()
+    }
+}
+
+impl Planner<'_> {
+    /// `B = alpha A B` from a copy of B, or of as many of its columns at a time as leave room for copies of A.
+    fn multiply_from_copy(&mut self, alpha: Factor, a: View, b: View) -> Result<()> {
+        let (product, allowance) = (Product::in_place(alpha, a, b), self.scratch.allowance());
+        let dimension = if b.batch.len > 1 { Dimension::Batch } else { Dimension::N };
+        let (len, room) = (product.len(dimension), allowance - (a.bytes() / 4).min(allowance / 2));
+        if len > 1 && copy_bytes(&product.b, false) > room {
+            let mut halves = product.cut(dimension, middle(len)).into_iter();
+            return halves.try_for_each(|half| self.multiply_from_copy(alpha, half.a, half.c));
+        }
+        self.lending(|planner| {
+            let mut keep = None;
+            let original = planner.aligned_copy(product.b, false, &mut keep)?;
+            planner.multiply(Product { b: original, ..product })
+        })
     }
 }

@@ -68,6 +68,9 @@ pub struct Tuning {
     /// The project's own tests have run its kernels on that model of device.
     #[serde(skip)]
     is_proven: bool,
+    /// Its kernel is under test, so no product may escape it by being cut to save memory.
+    #[serde(skip)]
+    is_forced: bool,
     #[serde(skip)]
     origin: String,
 }
@@ -140,6 +143,7 @@ impl Tuning {
             gigabytes_per_second: None,
             kernels,
             is_proven: false,
+            is_forced: true,
             origin,
         }
     }

@@ -72,22 +72,12 @@ pub(crate) struct Problem {
     pub has_triangular_factor: bool,
     /// Which factors matrix units can only read from an aligned copy.
     pub unaligned: [bool; 2],
-    /// The most memory that the sums of slices may take.
-    pub slice_bytes: u64,
 }
 
 impl Problem {
     /// A product of general, aligned matrices.
     pub fn general(element: ElementType, size: [usize; 3], batch: usize) -> Self {
-        Self {
-            element,
-            size,
-            batch,
-            has_triangular_output: false,
-            has_triangular_factor: false,
-            unaligned: [false; 2],
-            slice_bytes: u64::MAX,
-        }
+        Self { element, size, batch, has_triangular_output: false, has_triangular_factor: false, unaligned: [false; 2] }
     }
 
     /// The tiles of `kernel` that have anything to compute.
@@ -113,10 +103,11 @@ pub(crate) struct Selector {
     /// Bytes in a nanosecond.
     bandwidth: f32,
     dispatch_nanoseconds: f32,
-    /// The most memory for the sums of slices.
-    slice_bytes: u64,
+    may_slice: bool,
     /// Its kernels need no proof on first use.
     pub is_proven: bool,
+    /// Products are not cut to save memory.
+    pub is_forced: bool,
     /// [`COPY_FROM_REUSE`], but for trials.
     pub copy_from_reuse: usize,
     /// For each element type, the listed kernels, then the one to use when none of them may be.
@@ -144,8 +135,9 @@ impl Selector {
             compute_units: tuning.compute_units_of(device) as usize,
             bandwidth: tuning.bandwidth_of(device),
             dispatch_nanoseconds: if device.is_software() { SOFTWARE_DISPATCH_NS } else { DISPATCH_NS },
-            slice_bytes: device.capabilities().window_bytes(),
+            may_slice: true,
             is_proven: tuning.is_proven && tuning.was_measured_on(device),
+            is_forced: tuning.is_forced,
             copy_from_reuse: COPY_FROM_REUSE,
             kernels,
         }
@@ -154,31 +146,45 @@ impl Selector {
     /// This selector with nothing that would keep its first kernel from running as it is listed.
     pub(super) fn for_trial(mut self) -> Self {
         self.kernels.iter_mut().for_each(|(listed, _)| listed.truncate(1));
-        Self { is_proven: true, copy_from_reuse: usize::MAX, slice_bytes: 0, ..self }
+        Self { is_proven: true, copy_from_reuse: usize::MAX, may_slice: false, ..self }
     }
 
-    /// The quickest of the kernels that `is_allowed` accepts.
-    pub fn choose(&self, problem: &Problem, is_allowed: impl Fn(&Kernel) -> bool) -> Choice {
-        let (listed, plain) = &self.kernels[problem.element as usize];
-        let mut others = listed.iter().filter(|(kernel, _)| is_allowed(kernel));
-        let first = others.next().unwrap_or(plain);
-        let whole = |rated| self.predict(problem, rated, 1);
-        let whole = others.clone().map(whole).fold(whole(first), quicker);
+    /// The quickest way to run a product by a kernel that `is_allowed` accepts, in at most so many slices.
+    pub fn choose(&self, problem: &Problem, most_slices: usize, is_allowed: impl Fn(&Kernel) -> bool) -> Choice {
+        let whole = self.choose_kernel(problem, 1, &is_allowed);
         // Slices cannot repay their extra dispatch here, and a small call cannot afford the search.
-        if whole.nanoseconds < 1.5 * self.dispatch_nanoseconds {
+        if !self.may_slice || whole.nanoseconds < 1.5 * self.dispatch_nanoseconds {
             return whole;
         }
-        [first].into_iter().chain(others).flat_map(|rated| self.sliced(problem, rated)).fold(whole, quicker)
+        let (first, others) = self.allowed(problem.element, is_allowed);
+        [first]
+            .into_iter()
+            .chain(others)
+            .flat_map(|rated| self.sliced(problem, rated, most_slices))
+            .fold(whole, quicker)
+    }
+
+    /// The same in exactly so many slices.
+    pub fn choose_kernel(&self, problem: &Problem, slices: usize, is_allowed: impl Fn(&Kernel) -> bool) -> Choice {
+        let (first, others) = self.allowed(problem.element, is_allowed);
+        others.map(|rated| self.predict(problem, rated, slices)).fold(self.predict(problem, first, slices), quicker)
+    }
+
+    /// The first of the kernels that may be used, and the others.
+    fn allowed(
+        &self,
+        element: ElementType,
+        is_allowed: impl Fn(&Kernel) -> bool,
+    ) -> (&Rated, impl Iterator<Item = &Rated>) {
+        let (listed, plain) = &self.kernels[element as usize];
+        let mut others = listed.iter().filter(move |(kernel, _)| is_allowed(kernel));
+        (others.next().unwrap_or(plain), others)
     }
 
     /// The ways to cut a kernel's product into slices, which help where there are too few tiles to fill the device.
-    fn sliced(&self, problem: &Problem, rated: &Rated) -> impl Iterator<Item = Choice> {
-        let ([m, n, k], tiles) = (problem.size, problem.tiles(&rated.0));
-        // The slices' sums may take as much memory as the operands, and one binding.
-        let bytes = |elements: usize, element: ElementType| elements as u64 * u64::from(element.bytes());
-        let room = bytes((m + n) * k + m * n, problem.element)
-            .min(self.slice_bytes.min(problem.slice_bytes) / problem.batch as u64);
-        let most = (k / SLICE_GRAIN).min((room / bytes(m * n, problem.element.working())) as usize);
+    fn sliced(&self, problem: &Problem, rated: &Rated, most_slices: usize) -> impl Iterator<Item = Choice> {
+        let (k, tiles) = (problem.size[2], problem.tiles(&rated.0));
+        let most = most_slices.min(k / SLICE_GRAIN);
         let mut last = 1;
         let counts = [1, 2, 4, 8, 16].map(|crowd| (crowd * self.compute_units / tiles).min(most));
         let distinct = counts.into_iter().filter(move |&slices| slices > std::mem::replace(&mut last, slices.max(1)));

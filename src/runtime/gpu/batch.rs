@@ -215,9 +215,9 @@ impl Encoder<'_> {
         slots.resize(slots.len().max(sizes.len()), None);
         for (slot, &bytes) in slots.iter_mut().zip(sizes) {
             if slot.as_ref().is_none_or(|storage| storage.raw().size() < bytes) {
-                *slot = None;
-                // Some slack keeps slowly growing sizes from allocating every time.
-                let roomy = bytes.next_multiple_of((bytes.next_power_of_two() / 16).max(4096));
+                // Growing by an eighth at least keeps slowly growing sizes from allocating every time.
+                let held = slot.take().map_or(0, |storage| storage.raw().size());
+                let roomy = bytes.max(held + held / 8).next_multiple_of(4096);
                 *slot = Some(Arc::new(self.gpu.allocate(roomy.min(self.gpu.device.max_buffer_bytes()))?));
             }
         }
