@@ -1,12 +1,14 @@
 {# A pack in workgroup memory: a vector, where WGSL has one, so that it moves in one instruction. #}
 {% import "elements/" ~ element ~ ".wgsl" as type %}
-alias Slot = {{ "array<Real, 2>" if is_emulated else "vec" ~ type.lanes * (2 if type.is_complex else 1) ~ "<Real>" }};
+{% set slot = "array<Real, 2>" if is_emulated else "vec" ~ type.lanes * (2 if type.is_complex else 1) ~ "<Real>" %}
+{# Not for constructing: naga's HLSL would define one function for an array and again for its alias. #}
+alias Slot = {{ slot }};
 
 fn to_slot(values: array<Value, LANES>) -> Slot {
 {% if type.is_complex %}
-    return Slot({% for lane in range(type.lanes) %}values[{{ lane }}].re, values[{{ lane }}].im, {% endfor %});
+    return {{ slot }}({% for lane in range(type.lanes) %}values[{{ lane }}].re, values[{{ lane }}].im, {% endfor %});
 {% else %}
-    return Slot({% for lane in range(type.lanes) %}values[{{ lane }}], {% endfor %});
+    return {{ slot }}({% for lane in range(type.lanes) %}values[{{ lane }}], {% endfor %});
 {% endif %}
 }
 
