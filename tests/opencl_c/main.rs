@@ -5,6 +5,7 @@
 mod floats;
 mod integers;
 mod language;
+mod large;
 mod loops;
 mod memory;
 mod printf;

@@ -5,7 +5,8 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
-use crate::{effort, queue};
+use crate::large::has_function;
+use crate::{effort, kernel, queue};
 
 const FUEL: i32 = 40;
 const LABELS: usize = 4;
@@ -13,7 +14,10 @@ const CASES: u32 = 5;
 
 /// `FLIP` stirs the trace and tosses a coin, which shows false once the fuel is spent. Every backward jump needs true.
 const MACROS: &str =
-    "#define MIX(k) (trace = trace * 1664525 + k)\n#define FLIP (MIX(1), --fuel > 0 && trace >> 20 & 1)\n";
+    "#define MIX(k) (WAIT trace = trace * 1664525 + k)\n#define FLIP (MIX(1), --fuel > 0 && trace >> 20 & 1)\n";
+
+/// Two operations that drivers see to change nothing, but wgcl does not.
+const WAIT: &str = "trace = (trace | start) & trace,";
 
 enum Instruction {
     Mix(u32),
@@ -135,6 +139,25 @@ impl Tangle {
         self.here(exit);
     }
 
+    /// A kernel in which each `MIX` starts with `waits` times [`WAIT`].
+    fn source(&self, waits: usize) -> String {
+        format!(
+            "#define WAIT {}
+            {MACROS} uint tangle(uint start) {{ uint trace = start; int fuel = {FUEL}; {} return trace; }}
+            kernel void k(global uint *traces) {{ traces[get_global_id(0)] = tangle(traces[get_global_id(0)]); }}",
+            WAIT.repeat(waits),
+            self.text
+        )
+    }
+
+    fn check(&self, source: &str) {
+        let (queue, starts) = (queue(), Vec::from_iter((0..256u32).map(|index| index.wrapping_mul(0x9e37_79b9))));
+        let traces = queue.upload(&starts).unwrap();
+        queue.launch(&kernel(&queue, source), starts.len(), (&traces,)).unwrap();
+        let expected: Vec<u32> = starts.iter().map(|&start| self.run(start)).collect();
+        assert!(queue.read(&traces).unwrap() == expected, "{source}");
+    }
+
     fn run(&self, mut trace: u32) -> u32 {
         let mix = |trace: u32, k: u32| trace.wrapping_mul(1664525).wrapping_add(k);
         let (mut position, mut fuel) = (0, FUEL);
@@ -161,19 +184,14 @@ impl Tangle {
 
 #[test]
 fn random_jumps_go_where_c_says() {
-    let queue = queue();
-    let starts: Vec<u32> = (0..256u32).map(|index| index.wrapping_mul(0x9e37_79b9)).collect();
-    for seed in 0..12 * effort() {
-        let tangle = Tangle::new(seed);
-        let source = format!(
-            "{MACROS} uint tangle(uint trace) {{ int fuel = {FUEL}; {} return trace; }}
-            kernel void k(global uint *traces) {{ traces[get_global_id(0)] = tangle(traces[get_global_id(0)]); }}",
-            tangle.text
-        );
-        let (kernel, traces) =
-            (queue.context().build(&source).unwrap().kernel("k").unwrap(), queue.upload(&starts).unwrap());
-        queue.launch(&kernel, starts.len(), (&traces,)).unwrap();
-        let expected: Vec<u32> = starts.iter().map(|&start| tangle.run(start)).collect();
-        assert!(queue.read(&traces).unwrap() == expected, "seed {seed}:\n{source}");
+    (0..12 * effort()).map(Tangle::new).for_each(|tangle| tangle.check(&tangle.source(0)));
+}
+
+#[test]
+fn random_jumps_cross_the_parts_of_a_long_function() {
+    for tangle in (0..effort()).map(Tangle::new) {
+        // Some of the code cannot be reached, so the length is found by trying.
+        let mut sources = (5..12).map(|doublings| tangle.source(1 << doublings));
+        tangle.check(&sources.find(|source| has_function(source, "part")).expect("it is long enough to be cut"));
     }
 }

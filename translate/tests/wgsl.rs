@@ -263,6 +263,11 @@ fn limits_are_refused_by_name() {
         let _ = write!(doubling, "void f{level}(global int *p) {{ f{0}(p); f{0}(p); }}", level - 1);
     }
     assert_refused(&(doubling + "kernel void k(global int *p) { f39(p); }"), "too large");
+    let mut doubling = "int f0(int x) { return x * x + 1; }".to_owned();
+    for level in 1..40 {
+        let _ = write!(doubling, "int f{level}(int x) {{ return f{0}(f{0}(x)); }}", level - 1);
+    }
+    assert_refused(&(doubling + "kernel void k(global int *p) { *p = f39(*p); }"), "too large");
 }
 
 #[test]
@@ -274,6 +279,54 @@ fn the_output_grows_in_step_with_the_source() {
         translate(&source, &Capabilities::desktop()).unwrap().lines().count()
     };
     assert!(lines(500) <= 11 * lines(50));
+}
+
+#[test]
+fn no_printed_function_is_long() {
+    let each = |text: &str| String::from_iter((0..3000).map(|i| text.replace('#', &i.to_string())));
+    let [declared, changed, stored] = ["int v# = out[#];", "v# *= x;", "out[#] = v#;"].map(each);
+    let wide_loop = format!("{declared} while (x--) {{ {changed} }} {stored}");
+    for body in [each("if (out[#]++ == x) return;"), each("if (x == #) out[x + 1] = x * #; else ") + ";", wide_loop] {
+        let source = format!("kernel void k(global int *out, int x) {{ {body} }}");
+        let wgsl = translate(&source, &Capabilities::desktop()).unwrap();
+        assert!(wgsl.split("\nfn ").skip(1).all(|function| function.lines().count() < 2000));
+    }
+}
+
+/// A function `f` with this body and more, which is called too often to be inlined.
+fn routine(body: &str) -> String {
+    format!(
+        "void f(global int *p, int *own) {{ {body} {} }}
+         void often(global int *p) {{ int own[2] = {{1, 2}}; {} }}",
+        "*own = *own * 33 ^ *own >> 7;".repeat(100),
+        "f(p, own);".repeat(300)
+    )
+}
+
+#[test]
+fn a_costly_function_is_printed_once() {
+    let kernel = "kernel void k(global int *p) { int a = 1, b = 2; f(p, &a); f(p, &b); often(p); }";
+    let source = routine("p[*own] = 12345;") + kernel;
+    for profile in Profile::ALL {
+        let wgsl = translate(&source, &Capabilities::desktop().narrowed(profile)).unwrap();
+        assert_eq!(wgsl.matches("12345u").count(), 1);
+        assert!(!wgsl.contains("if "), "an access branches over the callers' variables:\n{wgsl}");
+    }
+}
+
+#[test]
+fn a_fence_in_a_routine_orders_the_accesses_around_its_calls() {
+    let kernel = "kernel void k(global int *p) { p[1] = p[0]; often(p); p[2] = 1; }";
+    let source = routine("mem_fence(CLK_GLOBAL_MEM_FENCE);") + kernel;
+    assert_prints(&source, &["fn f_0()", "atomicExchange", "chains_0[1u] ="], &["p_0[2u]"]);
+}
+
+#[test]
+fn depth_is_counted_through_calls() {
+    let nested = |inner: &str| format!("{} {inner} {}", "while (p[1]--) {".repeat(40), "}".repeat(40));
+    let with = |body: &str| routine(&nested("p[2]++;")) + &format!("kernel void k(global int *p) {{ {body} }}");
+    assert_prints(&with("often(p);"), &["fn f_0()"], &[]);
+    assert_refused(&with(&nested("often(p);")), "nests more than 72 deep");
 }
 
 #[test]

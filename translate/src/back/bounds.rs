@@ -199,7 +199,7 @@ impl Pass for Prover<'_> {
         match &construct.kind {
             ConstructKind::If(condition) => self.assume(*condition, position == 0),
             ConstructKind::Loop { initial, .. } => self.count(construct, initial),
-            ConstructKind::Block => {}
+            ConstructKind::Block | ConstructKind::Routine(_) => {}
         }
     }
 }

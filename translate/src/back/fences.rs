@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::memory::{Array, REPORT};
+use super::memory::{Array, REPORT, Space};
 use super::rewrite::{Pass, Rewriter, rewrite};
 use super::specialise::word;
 use crate::ir::{
@@ -17,7 +17,7 @@ use crate::ir::{
 use crate::layout::Word;
 
 /// `function` with dependences between its accesses in place of its fences.
-pub(super) fn order(function: Function, arrays: &[Array]) -> Function {
+pub(super) fn order(function: Function, arrays: &mut Vec<Array>) -> Function {
     let (mut ordered, mut has_fence) = (Vec::new(), false);
     function.body.walk_actions(|action| match action.effect {
         Effect::Fence => has_fence = true,
@@ -30,9 +30,10 @@ pub(super) fn order(function: Function, arrays: &[Array]) -> Function {
         return function;
     }
     let barriers_are_global = has_fence && ordered.iter().any(|id| arrays[id.0].is_buffer());
-    let mut orderer =
-        Orderer { arrays, ordered, barriers_are_global, chains: BTreeMap::new(), on_entry: FxHashMap::default() };
-    rewrite(&function, &mut orderer)
+    let relay = ArrayId(arrays.len());
+    arrays.push(Array::words("chains", Space::Function(2 * ordered.len() as u32), false));
+    let (chains, on_entry) = Default::default();
+    rewrite(&function, &mut Orderer { arrays, ordered, relay, barriers_are_global, chains, on_entry })
 }
 
 /// The two words that order the accesses to one array.
@@ -47,6 +48,8 @@ struct Chain {
 struct Orderer<'a> {
     arrays: &'a [Array],
     ordered: Vec<ArrayId>,
+    /// It carries the chains into routines and out of them.
+    relay: ArrayId,
     /// What a work-item fenced before a barrier must be done before the others go on.
     barriers_are_global: bool,
     /// The chains at this point of the copy, and before each construct.
@@ -71,6 +74,20 @@ impl Orderer<'_> {
         };
         let result = rewriter.new.resize(result, Type::I32, false);
         chain.seen = rewriter.new.op(Op::Add, &[chain.seen, result]);
+    }
+
+    fn hand_over(&self, builder: &mut Builder) {
+        for (position, word) in (0..).zip(self.chains.values().flat_map(|chain| [chain.seen, chain.wait])) {
+            let index = builder.word(position);
+            builder.effect(Effect::Write(self.relay), &[index, word], &[]);
+        }
+    }
+
+    fn take_over(&mut self, builder: &mut Builder) {
+        for (position, word) in (0..).zip(self.chains.values_mut().flat_map(|it| [&mut it.seen, &mut it.wait])) {
+            let index = builder.word(position);
+            *word = builder.effect(Effect::Read { array: self.relay, volatile: false }, &[index], &[Type::I32])[0];
+        }
     }
 }
 
@@ -108,13 +125,24 @@ impl Pass for Orderer<'_> {
             Effect::Barrier { global } => {
                 builder.effect(Effect::Barrier { global: global || self.barriers_are_global }, &[], &[]);
             }
+            Effect::Run(_) => {
+                self.hand_over(builder);
+                builder.effect(action.effect.clone(), &[], &[]);
+                self.take_over(builder);
+            }
             _ => rewriter.copy_action(action),
         }
     }
 
     fn construct(&mut self, rewriter: &mut Rewriter, construct: &Construct) {
         self.on_entry.insert(construct.label, self.chains.clone());
-        rewriter.copy_construct(self, construct);
+        let ConstructKind::Routine(name) = &construct.kind else { return rewriter.copy_construct(self, construct) };
+        rewriter.new.begin_routine(name);
+        self.take_over(rewriter.new);
+        rewriter.statements(self, &construct.regions[0].statements);
+        self.hand_over(rewriter.new);
+        rewriter.new.end();
+        self.chains.clone_from(&self.on_entry[&construct.label]);
     }
 
     fn enter(&mut self, construct: &Construct, _: usize) {

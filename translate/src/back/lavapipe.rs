@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::optimise::{Trips, opening_test};
 use super::rewrite::{Pass, Rewriter, rewrite};
 use super::specialise::word;
+use super::wgsl::has_parts;
 use crate::ir::{
     Action, Builder, Construct, ConstructKind, Effect, Function, Jump, Label, Op, Region, Statement, Symbol, Type,
     Value, Values,
@@ -90,6 +91,10 @@ impl Pass for Hardener {
 pub(super) fn may_reach(cap: u32, entry: &Function, helpers: &[(Symbol, Function)]) -> bool {
     /// What a driver's own loops and the probe for the cap may take.
     const MARGIN: u32 = 1024;
+    // Parts may be printed as loops too, and nothing counts those.
+    if has_parts(entry) || helpers.iter().any(|(_, helper)| has_parts(helper)) {
+        return true;
+    }
     let helpers = helpers.iter().map(|(symbol, function)| (symbol, function)).collect();
     Census { helpers, known: FxHashMap::default() }.iterations(entry, &entry.body).saturating_add(MARGIN) >= cap
 }

@@ -28,11 +28,11 @@ mod zeroing;
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use self::flow::Flow;
 use self::memory::Memory;
-use self::optimise::{Inliner, optimise};
+use self::optimise::{Helpers, inline, optimise};
 pub(crate) use self::provenance::makes_pointers_from_bits;
 use self::provenance::{Object, Origins, provenance};
 pub use self::report::{Report, ReportFormat};
@@ -65,8 +65,7 @@ pub(crate) struct Kernel {
     signature: Signature,
     capabilities: Capabilities,
     function: Function,
-    /// The pure functions that were not inlined.
-    helpers: FxHashMap<Symbol, Arc<Function>>,
+    helpers: Helpers,
     origins: Flow<Origins>,
     usage: Usage,
     uses_subgroups: bool,
@@ -80,9 +79,7 @@ impl Kernel {
         signature: &Signature,
         capabilities: &Capabilities,
     ) -> Result<Self, Diagnostic> {
-        let mut inliner = Inliner::new(&module);
-        let function = inliner.flatten(&arguments::receive_values(entry, signature))?;
-        let helpers = inliner.into_helpers();
+        let (function, helpers) = inline(&arguments::receive_values(entry, signature), &module)?;
         let object_of = |root: RootId| match function.root(root) {
             &Root::Argument(index) => match signature.parameters[index as usize].kind {
                 ParameterKind::Local(_) => Object::Local(root),
@@ -117,7 +114,7 @@ impl Kernel {
         let entry = optimise(specialise::specialise(&self.function, &self.origins, variant, workgroup), &self.module);
         let mut memory = Memory::new(self, variant);
         let mut lower = |function: &Function| -> Result<Function, Diagnostic> {
-            let function = fences::order(memory.lower(function)?, &memory.arrays);
+            let function = fences::order(memory.lower(function)?, &mut memory.arrays);
             let function = speculate::speculate_loads(function, &memory.arrays);
             let function = zeroing::clear_local_memory(function, &memory.arrays, workgroup);
             let function = prefetch::prefetch_tiles(function, &memory.arrays);
@@ -129,11 +126,11 @@ impl Kernel {
         };
         let entry = lower(&entry)?;
         let mut helpers = Vec::new();
-        let (mut pending, mut seen) = (callees(&entry), FxHashSet::default());
+        let (mut pending, mut seen) = (self.helpers_of(&entry), FxHashSet::default());
         while let Some(symbol) = pending.pop() {
             if seen.insert(symbol.clone()) {
                 let helper = lower(&self.helpers[&symbol])?;
-                pending.extend(callees(&helper));
+                pending.extend(self.helpers_of(&helper));
                 helpers.push((symbol, helper));
             }
         }
@@ -147,6 +144,11 @@ impl Kernel {
         let (wgsl, layout) = wgsl::print(shader, &memory.arrays, &self.signature, &self.capabilities)?;
         let report = ReportFormat::new(memory.prints, &memory.tables.bytes, cap);
         Ok(Translation { wgsl, layout, constants: memory.tables.bytes, report })
+    }
+
+    /// The helpers that `function` calls.
+    fn helpers_of(&self, function: &Function) -> Vec<Symbol> {
+        function.body.calls().into_iter().filter(|&symbol| self.helpers.contains_key(symbol)).cloned().collect()
     }
 
     /// Refuses a variant that is not one of this kernel's.
@@ -235,7 +237,7 @@ fn own_object(module: &Module, function: &Function, root: RootId) -> Object {
     match function.root(root) {
         Root::Global(symbol) if matches!(*module.globals[symbol], Global::Constant { .. }) => Object::Constants,
         Root::Global(_) | Root::Argument(_) => Object::Local(root),
-        Root::Private { .. } => Object::Private(root),
+        Root::Private { .. } | Root::Passed { .. } => Object::Private(root),
     }
 }
 
@@ -243,21 +245,11 @@ fn own_object(module: &Module, function: &Function, root: RootId) -> Object {
 fn declared_bytes(module: &Module, root: &Root) -> u32 {
     match root {
         Root::Private { bytes, .. } => *bytes,
+        Root::Passed { .. } => 8,
         Root::Global(symbol) => match *module.globals[symbol] {
             Global::Local { bytes } => bytes,
             Global::Constant { .. } => 0,
         },
         Root::Argument(_) => 0,
     }
-}
-
-/// The functions that `function` still calls.
-fn callees(function: &Function) -> Vec<Symbol> {
-    let mut callees = Vec::new();
-    function.body.walk_actions(|action| {
-        if let Effect::Call(symbol) = &action.effect {
-            callees.push(symbol.clone());
-        }
-    });
-    callees
 }

@@ -154,7 +154,9 @@ impl Tracer<'_> {
                     }
                 }
                 if is_pointer {
-                    self.made_from_bits(flow, result, !flow[action.operands[0]].objects.is_empty());
+                    // What a routine is passed was a pointer all along, if only null.
+                    let is_passed = matches!(self.function.root_of(action.operands[0]), Some(Root::Passed { .. }));
+                    self.made_from_bits(flow, result, !is_passed && !flow[action.operands[0]].objects.is_empty());
                 }
             }
             Effect::Store(_) => {

@@ -69,6 +69,15 @@ pub(super) fn rewrite<P: Pass>(old: &Function, pass: &mut P) -> Function {
     function
 }
 
+/// Builds a copy of the body of `function`, given its arguments, and gives its results.
+pub(super) fn splice(builder: &mut Builder, function: &Function, arguments: &[Value]) -> Values {
+    let body = builder.begin_block();
+    let mut rewriter = Rewriter::new(function, builder, body);
+    rewriter.set_all(&function.parameters, arguments);
+    rewriter.region(&mut Verbatim, &function.body);
+    builder.end()
+}
+
 /// What holds of a loop's parameter: a counter is a multiple of whatever divides its start and its step.
 fn counter_facts(function: &Function, parameter: Value, start: Value, next: Option<&Value>) -> Facts {
     let zeros = match next.and_then(|&next| function.op(next)) {
@@ -91,7 +100,7 @@ pub(super) struct Rewriter<'a> {
 
 impl<'a> Rewriter<'a> {
     /// A copy into `new` in which returning leaves the construct `body`.
-    pub fn new(old: &'a Function, new: &'a mut Builder, body: Label) -> Self {
+    fn new(old: &'a Function, new: &'a mut Builder, body: Label) -> Self {
         Self { old, new, values: vec![None; old.values.len()], labels: vec![body; old.labels], retype: |ty| ty }
     }
 
@@ -159,6 +168,7 @@ impl<'a> Rewriter<'a> {
         let mut positions = 0..construct.regions.len();
         let label = match &construct.kind {
             ConstructKind::Block => self.new.begin_block(),
+            ConstructKind::Routine(name) => self.new.begin_routine(name),
             ConstructKind::If(condition) => {
                 let condition = self.get(*condition);
                 match self.new.function().constant(condition) {

@@ -69,6 +69,7 @@ impl<'a> Marker<'a> {
                 }
                 Statement::Construct(construct) => {
                     let label = construct.label;
+                    self.pending.extend(construct.is_routine().then_some(Item::Construct(label)));
                     self.constructs[label.index()] =
                         Links { construct: Some(construct), needs: vec![owner], jumps: vec![] };
                     for (values, repeats) in [(&construct.results[..], false), (construct.parameters(), true)] {

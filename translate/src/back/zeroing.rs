@@ -102,6 +102,7 @@ impl Proof<'_> {
         path.first_time &= !path.in_loop;
         match &construct.kind {
             ConstructKind::Block => {}
+            ConstructKind::Routine(_) => path.together = false,
             ConstructKind::If(condition) => path.together &= self.is_uniform(*condition),
             ConstructKind::Loop { parameters, initial, .. } => {
                 let uniform: Values = parameters

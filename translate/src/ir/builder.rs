@@ -258,6 +258,11 @@ impl Builder {
         (label, parameters)
     }
 
+    /// Opens a routine.
+    pub fn begin_routine(&mut self, name: &Symbol) -> Label {
+        self.begin(ConstructKind::Routine(name.clone()))
+    }
+
     /// Leaves an open construct, with its results. Leaving [`Label::BODY`] returns.
     pub fn break_to(&mut self, target: Label, values: &[Value]) {
         let reachable = self.is_reachable();
@@ -334,13 +339,10 @@ impl Builder {
             results.push(result);
             best.push(if all_same && (anywhere || first.index() < frame.outer_values) { first } else { result });
         }
-        self.push(Statement::Construct(Box::new(Construct {
-            label,
-            kind: frame.kind,
-            regions: frame.finished,
-            results,
-        })));
-        if frame.breaks == 0 {
+        let construct = Construct { label, kind: frame.kind, regions: frame.finished, results };
+        let completes = frame.breaks > 0 || construct.is_routine();
+        self.push(Statement::Construct(Box::new(construct)));
+        if !completes {
             self.exit(None);
         }
         best
@@ -353,8 +355,7 @@ impl Builder {
     }
 
     fn begin(&mut self, kind: ConstructKind) -> Label {
-        let label = Label(self.function.labels as u32);
-        self.function.labels += 1;
+        let label = self.function.new_label();
         let entered = self.is_reachable();
         self.frames.push(Frame {
             label,

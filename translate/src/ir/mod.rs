@@ -86,6 +86,8 @@ pub(crate) enum Root {
     /// The kernel's argument at this position: the buffer, local memory or image that it names; or, for an argument
     /// passed by value, its bytes, which are only ever loaded. A sampler's bytes are one `I32` of `CLK_` flags.
     Argument(u32),
+    /// Eight private bytes that carry one value to or from a routine. Its results are numbered after its parameters.
+    Passed { routine: Symbol, position: usize },
 }
 
 /// The position of a root in [`Function::roots`].
@@ -206,7 +208,14 @@ pub(crate) struct Construct {
 pub(crate) enum ConstructKind {
     Block,
     If(Value),
-    Loop { parameters: Values, initial: Values, unroll: Unroll },
+    Loop {
+        parameters: Values,
+        initial: Values,
+        unroll: Unroll,
+    },
+    /// It is entered at each [`Effect::Run`] of its name, and not where it stands, which is at the top of the body.
+    /// Only the end of its region leaves it.
+    Routine(Symbol),
 }
 
 /// What the source says about unrolling a loop.
@@ -283,6 +292,19 @@ impl Function {
         }
     }
 
+    /// The pointer that `pointer` is an offset from, in any number of steps.
+    pub fn base(&self, mut pointer: Value) -> Value {
+        while let Some((Op::Offset(_), &[inner, _])) = self.op(pointer) {
+            pointer = inner;
+        }
+        pointer
+    }
+
+    /// The root that a pointer is an offset into, if that takes no data flow to see.
+    pub fn root_of(&self, pointer: Value) -> Option<&Root> {
+        self.as_address(self.base(pointer)).map(|root| self.root(root))
+    }
+
     /// The addresses of its roots.
     pub fn addresses(&self) -> impl Iterator<Item = (Value, RootId)> {
         (0..self.values.len() as u32).filter_map(|index| Some((Value(index), self.as_address(Value(index))?)))
@@ -301,11 +323,34 @@ impl Function {
             _ => None,
         })
     }
+
+    pub fn has_routines(&self) -> bool {
+        self.body.statements.iter().any(|statement| matches!(statement, Statement::Construct(it) if it.is_routine()))
+    }
+
+    /// A label that no construct has.
+    pub fn new_label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels as u32 - 1)
+    }
 }
 
 impl Construct {
     pub fn is_loop(&self) -> bool {
         matches!(self.kind, ConstructKind::Loop { .. })
+    }
+
+    pub fn is_routine(&self) -> bool {
+        matches!(self.kind, ConstructKind::Routine(_))
+    }
+
+    /// What it takes as it is entered: a condition, or the first parameters of a loop.
+    pub fn operands(&self) -> &[Value] {
+        match &self.kind {
+            ConstructKind::If(condition) => std::slice::from_ref(condition),
+            ConstructKind::Loop { initial, .. } => initial,
+            ConstructKind::Block | ConstructKind::Routine(_) => &[],
+        }
     }
 
     /// The parameters of a loop; other constructs have none.
@@ -371,6 +416,17 @@ impl Region {
             construct.regions.iter().filter_map(|region| region.exit.as_ref()).for_each(&mut visit);
         });
         self.exit.iter().for_each(visit);
+    }
+
+    /// The function or routine of each call in it, in order.
+    pub fn calls(&self) -> Vec<&Symbol> {
+        let mut calls = Vec::new();
+        self.walk_actions(|action| {
+            if let Effect::Call(symbol) | Effect::Run(symbol) = &action.effect {
+                calls.push(symbol);
+            }
+        });
+        calls
     }
 
     /// How many statements it holds at any depth.

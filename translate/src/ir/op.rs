@@ -296,6 +296,8 @@ pub(crate) enum Effect {
     Print(Arc<[u8]>),
     /// Calls a function of the module.
     Call(Symbol),
+    /// Runs a [routine](super::ConstructKind::Routine) of this function, which may have any effect.
+    Run(Symbol),
     /// `index`, giving the lanes of that element of a WGSL array. Loads become this, as stores become `Write`.
     Read { array: ArrayId, volatile: bool },
     /// `index`, and the element's lanes.

@@ -67,7 +67,8 @@ impl Array {
         matches!(arrays[array.0].space, Space::Storage { writable: false, .. })
     }
 
-    fn words(name: &str, space: Space, atomic: bool) -> Self {
+    /// An array of words.
+    pub fn words(name: &str, space: Space, atomic: bool) -> Self {
         Self {
             name: name.into(),
             space,
@@ -229,7 +230,9 @@ impl<'a> Memory<'a> {
         let root = function.root(root);
         match root {
             Root::Private { name, bytes } => (name, *bytes),
-            Root::Global(symbol) => (&symbol.name, declared_bytes(&self.kernel.module, root)),
+            Root::Global(symbol) | Root::Passed { routine: symbol, .. } => {
+                (&symbol.name, declared_bytes(&self.kernel.module, root))
+            }
             &Root::Argument(index) => {
                 let bytes =
                     if let ArgumentShape::Local(bytes) = self.variant.arguments[index as usize] { bytes } else { 0 };

@@ -18,7 +18,8 @@ pub(super) fn sweeping_stores<'a>(function: &Function, region: &'a Region, visit
                     }
                 });
             }
-            Statement::Construct(construct) => {
+            // A routine may run again over the same bytes.
+            Statement::Construct(construct) if !construct.is_routine() => {
                 construct.regions.iter().for_each(|region| sweeping_stores(function, region, visit));
             }
             _ => {}

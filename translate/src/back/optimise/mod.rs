@@ -2,10 +2,11 @@
 
 mod inline;
 mod promote;
+mod routines;
 mod trips;
 mod unroll;
 
-pub(super) use self::inline::Inliner;
+pub(super) use self::inline::{Helpers, inline};
 pub(super) use self::trips::{Trips, exit_tests, next_values, opening_test};
 use crate::ir::{Function, Module};
 

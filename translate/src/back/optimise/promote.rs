@@ -18,6 +18,9 @@ use crate::ir::{
 const MAX_CARRIED: usize = 1 << 14;
 const FEW_JUMPS: usize = 16;
 
+/// The most values that one jump may carry. No GPU has so many registers, and the printer cannot cut a jump in two.
+const MAX_WIDTH: usize = 2048;
+
 /// `function` with more of its memory in values, if there is any such memory.
 pub(super) fn promote(function: &Function, module: &Module) -> Option<Function> {
     let mut accesses = promotable(function);
@@ -135,8 +138,9 @@ impl<'a> Promoter<'a> {
     fn crowded_roots(&self) -> Vec<RootId> {
         let mut jumps = vec![0; self.function.labels];
         self.function.body.walk_jumps(|jump| jumps[jump.target.index()] += 1);
-        let is_crowded =
-            |(cells, jumps): &(&Vec<usize>, usize)| *jumps > FEW_JUMPS && cells.len() * jumps > MAX_CARRIED;
+        let is_crowded = |(cells, jumps): &(&Vec<usize>, usize)| {
+            cells.len() > MAX_WIDTH || (*jumps > FEW_JUMPS && cells.len() * jumps > MAX_CARRIED)
+        };
         let crowded = self.changed_in.iter().zip(jumps).filter(is_crowded);
         crowded.flat_map(|(cells, _)| cells).map(|&cell| self.cells[cell].root).collect()
     }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Trips;
 use crate::back::rewrite::{Pass, Rewriter, rewrite};
-use crate::ir::{Construct, ConstructKind, Function, Label, Op, Region, Root, Statement, Unroll};
+use crate::ir::{Construct, ConstructKind, Function, Label, Region, Root, Statement, Unroll};
 
 /// The most statements that one loop may become: with no particular reason, and with one.
 const SMALL_LOOP: usize = 192;
@@ -82,11 +82,7 @@ impl Unroller<'_> {
                 && operands.iter().any(|operand| counted.contains(operand))
             {
                 counted.insert(*value);
-                let mut base = *value;
-                while let Some((Op::Offset(_), &[inner, _])) = function.op(base) {
-                    base = inner;
-                }
-                let root = function.as_address(base).map(|root| function.root(root));
+                let root = function.root_of(*value);
                 found |= matches!(root, Some(Root::Private { bytes, .. }) if *bytes <= MAX_REGISTER_BYTES);
             }
         });

@@ -3,7 +3,7 @@
 use super::expression::bare;
 use super::statement::Body;
 use crate::back::memory::{Array, Space};
-use crate::ir::{Action, ArrayId, Atomic, Effect, Type};
+use crate::ir::{Action, ArrayId, Atomic, Effect, Symbol, Type};
 use crate::layout::Word;
 
 const LANES: [&str; 4] = ["x", "y", "z", "w"];
@@ -22,8 +22,12 @@ impl Body<'_, '_> {
             Effect::Subgroup(name) => self.results(action, &format!("{name}({})", operands.join(", ")), &LANES),
             Effect::Call(symbol) => {
                 let fields: Vec<String> = (0..action.results.len()).map(|position| format!("r{position}")).collect();
-                let call = format!("{}({})", self.scope.helper_names[symbol], operands.join(", "));
+                let call = self.call(symbol, &operands);
                 self.results(action, &call, &fields.iter().map(String::as_str).collect::<Vec<_>>());
+            }
+            Effect::Run(symbol) => {
+                let call = self.call(symbol, &[]);
+                self.line(call + ";");
             }
             &Effect::Read { array, .. } => {
                 let place = self.place(array, &operands[0]);
@@ -46,6 +50,11 @@ impl Body<'_, '_> {
         }
     }
 
+    fn call(&mut self, symbol: &Symbol, arguments: &[String]) -> String {
+        self.nesting.calls.push((symbol.clone(), self.depth));
+        format!("{}({})", self.scope.function(symbol), arguments.join(", "))
+    }
+
     /// Stores an element, given its index and its lanes.
     fn write(&mut self, array: ArrayId, operands: &[String]) {
         let (place, lanes) = (self.place(array, &operands[0]), self.lanes(array, &operands[1..]));
@@ -66,7 +75,9 @@ impl Body<'_, '_> {
     }
 
     fn place(&mut self, array: ArrayId, index: &str) -> String {
-        if matches!(self.scope.arrays[array.0].space, Space::Function(_)) && !self.variables.contains(&array) {
+        if matches!(self.scope.arrays[array.0].space, Space::Function(_))
+            && !self.scope.array_names.contains_key(&array)
+        {
             self.variables.push(array);
         }
         format!("{}[{}]", self.scope.array(array), bare(index))

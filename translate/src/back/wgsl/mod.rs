@@ -5,6 +5,8 @@
 
 mod action;
 mod expression;
+mod nesting;
+mod parts;
 mod shape;
 mod statement;
 
@@ -13,7 +15,9 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use self::statement::print_function;
+use self::nesting::{MAX_DEPTH, Nesting};
+pub(super) use self::parts::has_parts;
+use self::statement::{Printed, print_function};
 use super::memory::{Array, REPORT, Space};
 use super::report::FAULT_WORD;
 use crate::diagnostics::Diagnostic;
@@ -45,35 +49,35 @@ pub(super) fn print(
         counts: FxHashMap::default(),
         words: FxHashMap::default(),
         array_names: BTreeMap::new(),
-        helper_names: FxHashMap::default(),
+        function_names: FxHashMap::default(),
+        nestings: FxHashMap::default(),
+        slots: BTreeMap::new(),
+        private: String::new(),
         built_ins: BTreeMap::new(),
+        shares_built_ins: false,
         directives: BTreeSet::new(),
     };
     let (span, entry_name) = (shader.entry.span, scope.fresh(&signature.name));
     for (symbol, _) in &shader.helpers {
-        let name = scope.fresh(&symbol.name);
-        scope.helper_names.insert(symbol.clone(), name);
+        scope.function(symbol);
     }
 
-    let mut code = String::new();
     let epilogue = shader.probes_loop_cap.then_some("report_loop_cap();");
-    let body = print_function(shader.entry, &mut scope, "", epilogue)?.text;
-    let inputs: Vec<String> =
-        scope.built_ins.iter().map(|(name, ty)| format!("@builtin({name}) {name}: {ty}")).collect();
-    let [x, y, z] = shader.workgroup;
-    let _ = write!(
-        code,
-        "\n@compute @workgroup_size({x}, {y}, {z})\nfn {entry_name}({}) {{\n{body}}}\n",
-        inputs.join(", ")
-    );
-    for (symbol, helper) in shader.helpers {
-        code += &scope.helper(&symbol, helper)?;
+    let entry = print_function(shader.entry, &mut scope, "", epilogue);
+    let helpers: String = shader.helpers.into_iter().map(|(symbol, helper)| scope.helper(symbol, helper)).collect();
+    let mut code = scope.entry_point(&entry_name, shader.workgroup, &entry) + &helpers;
+    if entry.nesting.settle(&mut scope.nestings) > MAX_DEPTH {
+        let message = format!("the control flow of `{}` nests more than {MAX_DEPTH} deep", signature.name);
+        return Err(Diagnostic::error(span, message));
     }
     if shader.probes_loop_cap {
         code += &scope.loop_cap_probe();
     }
 
-    let mut variables = String::new();
+    let mut variables = std::mem::take(&mut scope.private);
+    for (ty, count) in &scope.slots {
+        let _ = writeln!(variables, "var<private> carried_{ty}: array<{ty}, {count}>;");
+    }
     for (id, name) in std::mem::take(&mut scope.array_names) {
         let element = scope.element(id);
         match arrays[id.0].space {
@@ -103,9 +107,15 @@ struct Scope<'a> {
     counts: FxHashMap<String, u32>,
     words: FxHashMap<Word, String>,
     array_names: BTreeMap<ArrayId, String>,
-    helper_names: FxHashMap<Symbol, String>,
-    /// The entry point's parameters and their types.
+    /// Those of helpers and routines.
+    function_names: FxHashMap<Symbol, String>,
+    nestings: FxHashMap<Symbol, Nesting>,
+    /// How many values of each type are carried between the parts of functions, and what else the parts share.
+    slots: BTreeMap<&'static str, usize>,
+    private: String,
+    /// The entry point's parameters and their types, and whether it copies them to where other functions see them.
     built_ins: BTreeMap<&'static str, &'static str>,
+    shares_built_ins: bool,
     /// The extensions to enable.
     directives: BTreeSet<&'static str>,
 }
@@ -136,12 +146,34 @@ impl Scope<'_> {
         name
     }
 
+    /// A condition that always holds, though no driver can tell. Older lavapipes would decide one on arguments alone.
+    fn hidden_truth(&mut self) -> String {
+        self.shares_built_ins = true;
+        format!("{}.x != ~{}", self.built_in("workgroup_id", "vec3<u32>"), self.word(Word::Zero))
+    }
+
     fn array(&mut self, id: ArrayId) -> String {
         if !self.array_names.contains_key(&id) {
             let name = self.fresh(&self.arrays[id.0].name);
             self.array_names.insert(id, name);
         }
         self.array_names[&id].clone()
+    }
+
+    fn function(&mut self, symbol: &Symbol) -> String {
+        if !self.function_names.contains_key(symbol) {
+            let name = self.fresh(&symbol.name);
+            self.function_names.insert(symbol.clone(), name);
+        }
+        self.function_names[symbol].clone()
+    }
+
+    /// A new place for a value that every function can reach.
+    fn slot(&mut self, ty: Type) -> String {
+        let ty = self.ty(ty);
+        let count = self.slots.entry(ty).or_default();
+        *count += 1;
+        format!("carried_{ty}[{}]", *count - 1)
     }
 
     /// Whether values of a type are structs of the prelude.
@@ -186,9 +218,24 @@ impl Scope<'_> {
         }
     }
 
+    fn entry_point(&mut self, name: &str, [x, y, z]: [u32; 3], Printed { text, parts, .. }: &Printed) -> String {
+        let (mut inputs, mut copies) = (Vec::new(), String::new());
+        for (input, ty) in &self.built_ins {
+            if self.shares_built_ins {
+                inputs.push(format!("@builtin({input}) own_{input}: {ty}"));
+                let _ = writeln!(copies, "    {input} = own_{input};");
+                let _ = writeln!(self.private, "var<private> {input}: {ty};");
+            } else {
+                inputs.push(format!("@builtin({input}) {input}: {ty}"));
+            }
+        }
+        let inputs = inputs.join(", ");
+        format!("\n@compute @workgroup_size({x}, {y}, {z})\nfn {name}({inputs}) {{\n{copies}{text}}}\n{parts}")
+    }
+
     /// A function other than the entry point. Several results travel in a struct.
-    fn helper(&mut self, symbol: &Symbol, function: Function) -> Result<String, Diagnostic> {
-        let name = self.helper_names[symbol].clone();
+    fn helper(&mut self, symbol: Symbol, function: Function) -> String {
+        let name = self.function(&symbol);
         let types: Vec<&str> = function.results.iter().map(|&ty| self.ty(ty)).collect();
         let (declaration, result) = match types[..] {
             [ty] => (String::new(), ty.to_owned()),
@@ -198,8 +245,9 @@ impl Scope<'_> {
                 (format!("\nstruct {name}_results {{ {} }}\n", fields.join(", ")), format!("{name}_results"))
             }
         };
-        let body = print_function(function, self, &result, None)?;
-        Ok(format!("{declaration}\nfn {name}({}) -> {result} {{\n{}}}\n", body.parameters.join(", "), body.text))
+        let Printed { parameters, text, parts, nesting } = print_function(function, self, &result, None);
+        self.nestings.insert(symbol, nesting);
+        format!("{declaration}\nfn {name}({}) -> {result} {{\n{text}}}\n{parts}", parameters.join(", "))
     }
 
     /// Once a work-item has reached the cap, each of its loops ends after one iteration, this one included.

@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::nesting::MAX_EXITS;
 use crate::ir::{Construct, Function, Jump, Label, Region, Statement, Values};
 
 /// Code is moved into `if`s down to this depth, and out of them below the other.
@@ -42,7 +43,9 @@ impl Shaper {
             let is_loop = construct.is_loop();
             self.is_loop[construct.label.index()] = is_loop;
 
-            if is_last && !is_loop && depth > 0 {
+            let repeats = region.exit.as_ref().is_some_and(|exit| exit.repeats);
+            let may_forward = is_last && !is_loop && !construct.is_routine() && depth > 0;
+            if may_forward && !(repeats && self.ways_out(construct) > MAX_EXITS) {
                 if let Some(exit) = region.exit.take() {
                     self.forwarded.insert(construct.label, (std::mem::take(&mut construct.results), exit));
                 }
@@ -66,6 +69,17 @@ impl Shaper {
             }
             construct.regions.iter_mut().for_each(|region| self.region(region, depth + 1));
         }
+    }
+
+    /// How many jumps lead to the end of a construct, directly or from the constructs that end its regions.
+    fn ways_out(&self, construct: &Construct) -> usize {
+        let inner = construct.regions.iter().map(|region| match (region.statements.last(), &region.exit) {
+            (Some(Statement::Construct(last)), Some(exit)) if exit.target == construct.label && !last.is_loop() => {
+                self.ways_out(last)
+            }
+            _ => 0,
+        });
+        self.jumps[construct.label.index()] + inner.sum::<usize>()
     }
 
     /// Sends a jump straight to where it would go next.

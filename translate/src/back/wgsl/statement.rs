@@ -6,13 +6,11 @@
 use rustc_hash::FxHashMap;
 
 use super::expression::bare;
+use super::nesting::{MAX_DEPTH, MAX_EXITS, Nesting};
+use super::parts::{Parts, has_parts, with_one_return};
 use super::{Scope, shape};
 use crate::back::memory::Space;
-use crate::diagnostics::Diagnostic;
-use crate::ir::{ArrayId, Construct, ConstructKind, Function, Jump, Region, Statement, Value};
-
-/// WGSL allows 127 nested braces, but lavapipe silently goes wrong at 80.
-const MAX_DEPTH: usize = 72;
+use crate::ir::{ArrayId, Construct, ConstructKind, Function, Jump, Label, Region, Statement, Type, Value};
 
 /// An operation that is used once is written where it is used, unless that makes a longer expression than this.
 const MAX_NESTED_TEXT: usize = 72;
@@ -21,6 +19,9 @@ const MAX_NESTED_TEXT: usize = 72;
 pub(super) struct Printed {
     pub parameters: Vec<String>,
     pub text: String,
+    /// The whole functions that its parts and routines have become.
+    pub parts: String,
+    pub nesting: Nesting,
 }
 
 pub(super) struct Body<'a, 'm> {
@@ -36,7 +37,13 @@ pub(super) struct Body<'a, 'm> {
     is_breakable: Vec<bool>,
     open: Vec<Open<'a>>,
     lines: Vec<(usize, String)>,
-    depth: usize,
+    pub(super) depth: usize,
+    pub(super) nesting: Nesting,
+    /// How many `break`s and `continue`s the open loops have had.
+    exits: usize,
+    /// How it was cut, if it was, and the functions that have been printed apart.
+    parts: Option<Parts>,
+    apart: String,
     /// The arrays of this function that it uses.
     pub(super) variables: Vec<ArrayId>,
     /// The type that the function returns, and what it does before it returns nothing.
@@ -80,14 +87,8 @@ impl<'a, 'm> Body<'a, 'm> {
                     uses.extend(action.results.iter().map(|&result| (result, (depth, 0))));
                 }
                 Statement::Construct(construct) => {
-                    match &construct.kind {
-                        ConstructKind::Block => {}
-                        ConstructKind::If(condition) => used(uses, &[*condition], 1),
-                        ConstructKind::Loop { initial, .. } => {
-                            used(uses, initial, 1);
-                            self.is_breakable[construct.label.index()] = true;
-                        }
-                    }
+                    used(uses, construct.operands(), 1);
+                    self.is_breakable[construct.label.index()] = construct.is_loop();
                     let reach = inner_reach(region, position, construct, reach, depth);
                     open.push(construct);
                     construct.regions.iter().for_each(|region| self.survey(region, open, reach, uses));
@@ -100,6 +101,9 @@ impl<'a, 'm> Body<'a, 'm> {
             used(uses, &jump.values, if jump.repeats { 2 } else { 1 });
             let Some(target) = open.iter().rposition(|open| open.label == jump.target) else { return };
             self.is_breakable[jump.target.index()] |= target < reach;
+            for &left in &open[target + 1..] {
+                self.is_breakable[left.label.index()] |= self.is_apart(left);
+            }
             for (&result, &value) in open[target].results.iter().zip(&jump.values).filter(|_| !jump.repeats) {
                 let (leader, lead) = self.usual.entry(result).or_insert((value, 0));
                 match (*leader == value, *lead) {
@@ -125,8 +129,12 @@ impl<'a, 'm> Body<'a, 'm> {
                         true => text,
                         false => self.declare("let", *value, &text),
                     };
+                    self.carry(&[*value]);
                 }
-                Statement::Action(action) => self.action(action),
+                Statement::Action(action) => {
+                    self.action(action);
+                    self.carry(&action.results);
+                }
                 Statement::Construct(construct) => {
                     self.construct(construct, inner_reach(region, position, construct, reach, self.open.len()));
                 }
@@ -141,22 +149,51 @@ impl<'a, 'm> Body<'a, 'm> {
         for &result in &construct.results {
             // A value that the construct itself computes has no text yet.
             let start = self.usual.get(&result).copied().map(|(value, _)| self.text(value)).unwrap_or_default();
-            self.texts[result.index()] = if start.is_empty() {
+            if start.is_empty() {
                 self.usual.remove(&result);
-                let (name, ty) = (self.name(result), self.scope.ty(self.function.ty(result)));
-                self.line(format!("var {name}: {ty};"));
-                name
-            } else {
-                self.declare("var", result, &start)
-            };
-        }
-        if let ConstructKind::Loop { parameters, initial, .. } = &construct.kind {
-            for (&parameter, &first) in parameters.iter().zip(initial) {
-                let first = self.text(first);
-                self.texts[parameter.index()] = self.declare("var", parameter, &first);
             }
+            self.variable(result, &start);
         }
-        let is_breakable = self.is_breakable[construct.label.index()];
+        for (&parameter, &first) in construct.parameters().iter().zip(construct.operands()) {
+            let first = self.text(first);
+            self.variable(parameter, &first);
+        }
+        let mut passing = match &construct.kind {
+            ConstructKind::Routine(symbol) => {
+                let outer = (std::mem::replace(&mut self.depth, 1), std::mem::take(&mut self.nesting));
+                let name = self.scope.function(symbol);
+                let passing = self.print_apart(&name, construct, reach);
+                self.scope.nestings.insert(symbol.clone(), std::mem::take(&mut self.nesting));
+                (self.depth, self.nesting) = outer;
+                passing
+            }
+            _ if self.is_apart(construct) => {
+                let name = self.scope.fresh("part");
+                self.line(format!("{name}();"));
+                self.print_apart(&name, construct, reach)
+            }
+            _ => self.contents(construct, reach),
+        };
+        passing.sort_unstable();
+        passing.dedup();
+        for (target, repeats) in passing {
+            let (flag, keyword) = (self.flag(target, repeats), self.keyword(target, repeats).0);
+            let exit = self.exit(keyword);
+            self.line(format!("if {flag} {{ {exit} }}"));
+        }
+    }
+
+    /// Prints the contents of a construct as a function.
+    fn print_apart(&mut self, name: &str, construct: &'a Construct, reach: usize) -> Vec<(usize, bool)> {
+        let start = self.lines.len();
+        let passing = self.contents(construct, reach);
+        self.apart += &format!("\nfn {name}() {{\n{}}}\n", indented(&self.lines.split_off(start), self.depth));
+        passing
+    }
+
+    /// Prints the regions of a construct, and gives the jumps that are [`passing`](Open::passing) out of it.
+    fn contents(&mut self, construct: &'a Construct, reach: usize) -> Vec<(usize, bool)> {
+        let (is_breakable, exits) = (self.is_breakable[construct.label.index()], self.exits);
         let before = self.blank_line();
         if is_breakable {
             self.open_brace("loop {".into());
@@ -167,19 +204,15 @@ impl<'a, 'm> Body<'a, 'm> {
             ConstructKind::If(condition) => self.arms(condition, &construct.regions, reach),
             _ => self.region(&construct.regions[0], reach),
         }
-        let Some(Open { mut passing, .. }) = self.open.pop() else { return };
         if is_breakable {
             if !construct.is_loop() {
-                self.line("break;".into());
+                let exit = self.exit("break");
+                self.line(exit);
             }
             self.close_brace();
+            self.exits = exits;
         }
-        passing.sort_unstable();
-        passing.dedup();
-        for (target, repeats) in passing {
-            let (flag, keyword) = (self.flag(target, repeats), self.keyword(target, repeats).0);
-            self.line(format!("if {flag} {{ {keyword}; }}"));
-        }
+        self.open.pop().map(|open| open.passing).unwrap_or_default()
     }
 
     fn arms(&mut self, condition: Value, regions: &'a [Region], reach: usize) {
@@ -222,7 +255,17 @@ impl<'a, 'm> Body<'a, 'm> {
                 let flag = self.flag(target, jump.repeats);
                 self.line(format!("{flag} = true;"));
             }
-            self.line(format!("{keyword};"));
+            let exit = self.exit(keyword);
+            self.line(exit);
+        }
+    }
+
+    /// A `break` or a `continue`, which may have to look as if it were not always taken.
+    fn exit(&mut self, keyword: &str) -> String {
+        self.exits += 1;
+        match self.exits > MAX_EXITS {
+            true => format!("if {} {{ {keyword}; }}", self.scope.hidden_truth()),
+            false => format!("{keyword};"),
         }
     }
 
@@ -250,9 +293,48 @@ impl<'a, 'm> Body<'a, 'm> {
 
     fn flag(&mut self, target: usize, repeats: bool) -> String {
         let (line, flag) = &mut self.open[target].flags[usize::from(repeats)];
-        let flag = flag.get_or_insert_with(|| self.scope.fresh(if repeats { "repeating" } else { "leaving" }));
-        self.lines[*line].1 = format!("var {flag} = false;");
-        flag.clone()
+        let declare = || {
+            let (keyword, flag) = match self.parts {
+                Some(_) => ("", self.scope.slot(Type::Bool)),
+                None => ("var ", self.scope.fresh(if repeats { "repeating" } else { "leaving" })),
+            };
+            self.lines[*line].1 = format!("{keyword}{flag} = false;");
+            flag
+        };
+        flag.get_or_insert_with(declare).clone()
+    }
+
+    fn is_apart(&self, construct: &Construct) -> bool {
+        self.parts.as_ref().is_some_and(|parts| parts.is_apart(construct))
+    }
+
+    fn crosses(&self, value: Value) -> bool {
+        self.parts.as_ref().is_some_and(|parts| parts.crosses(value))
+    }
+
+    /// Copies computed values to where other parts can see them, if they need to.
+    fn carry(&mut self, values: &[Value]) {
+        for &value in values {
+            if self.crosses(value) {
+                self.variable(value, &self.texts[value.index()].clone());
+            }
+        }
+    }
+
+    /// Declares the `var` or the slot of a value. It starts as `start`, unless that is empty.
+    fn variable(&mut self, value: Value, start: &str) {
+        let ty = self.function.ty(value);
+        self.texts[value.index()] = if self.crosses(value) {
+            let slot = self.scope.slot(ty);
+            self.lines.extend((!start.is_empty()).then(|| (self.depth, format!("{slot} = {};", bare(start)))));
+            slot
+        } else if start.is_empty() {
+            let (name, ty) = (self.name(value), self.scope.ty(ty));
+            self.line(format!("var {name}: {ty};"));
+            name
+        } else {
+            self.declare("var", value, start)
+        };
     }
 
     fn name(&mut self, value: Value) -> String {
@@ -266,6 +348,7 @@ impl<'a, 'm> Body<'a, 'm> {
     }
 
     pub(super) fn line(&mut self, text: String) {
+        self.nesting.deepest = self.nesting.deepest.max(self.depth);
         self.lines.push((self.depth, text));
     }
 
@@ -292,8 +375,15 @@ pub(super) fn print_function(
     scope: &mut Scope,
     result: &str,
     epilogue: Option<&str>,
-) -> Result<Printed, Diagnostic> {
+) -> Printed {
+    let (has_parts, mut returns) = (has_parts(&function), 0);
+    function.body.walk_jumps(|jump| returns += usize::from(jump.target == Label::BODY));
+    if has_parts || returns > MAX_EXITS {
+        function = with_one_return(&function);
+    }
     shape::reshape(&mut function);
+    scope.shares_built_ins |= has_parts;
+    let parts = has_parts.then(|| Parts::cut(&mut function));
     let mut body = Body {
         function: &function,
         scope,
@@ -304,6 +394,10 @@ pub(super) fn print_function(
         open: Vec::new(),
         lines: Vec::new(),
         depth: 1,
+        nesting: Nesting::default(),
+        exits: 0,
+        parts,
+        apart: String::new(),
         variables: Vec::new(),
         result,
         epilogue,
@@ -316,6 +410,7 @@ pub(super) fn print_function(
         body.texts[parameter.index()] = body.name(parameter);
         parameters.push(format!("{}: {}", body.texts[parameter.index()], body.scope.ty(function.ty(parameter))));
     }
+    body.carry(&function.parameters);
     body.region(&function.body, 0);
     if function.body.exit.is_none() && !result.is_empty() {
         body.line(format!("return {result}();"));
@@ -324,17 +419,22 @@ pub(super) fn print_function(
     let mut text = String::new();
     for &array in &body.variables {
         if let Space::Function(length) = body.scope.arrays[array.0].space {
-            text += &format!("    var {}: array<{}, {length}>;\n", body.scope.array(array), body.scope.element(array));
+            let variable = format!("{}: array<{}, {length}>;\n", body.scope.array(array), body.scope.element(array));
+            match has_parts {
+                true => body.scope.private.extend(["var<private> ", &variable]),
+                false => text.extend(["    var ", &variable]),
+            }
         }
     }
-    for (depth, line) in body.lines.iter().filter(|(_, line)| !line.is_empty()) {
-        if *depth > MAX_DEPTH {
-            let message = format!("the control flow of `{}` nests more than {MAX_DEPTH} deep", function.name);
-            return Err(Diagnostic::error(function.span, message));
-        }
-        text.extend(std::iter::repeat_n("    ", *depth).chain([line.as_str(), "\n"]));
-    }
-    Ok(Printed { parameters, text })
+    text += &indented(&body.lines, 1);
+    Printed { parameters, text, parts: body.apart, nesting: body.nesting }
+}
+
+/// The body of a function whose outermost lines are at depth `base`.
+fn indented(lines: &[(usize, String)], base: usize) -> String {
+    let indent = |depth: usize| std::iter::repeat_n("    ", (1 + depth - base).min(MAX_DEPTH));
+    let lines = lines.iter().filter(|(_, line)| !line.is_empty());
+    lines.flat_map(|(depth, line)| indent(*depth).chain([line.as_str(), "\n"])).collect()
 }
 
 /// The reach of the regions of the construct at `position` in `region`, around which `depth` constructs are open.
