@@ -4,6 +4,8 @@ use wgcl_translate::signature::Scalar;
 use wgcl_translate::{Capabilities, CooperativeMatrix, Profile};
 use wgpu::{DeviceType, Features};
 
+use super::device::{MESA, NVIDIA};
+
 const I64_ATOMICS: Features = Features::SHADER_INT64_ATOMIC_ALL_OPS.union(Features::SHADER_INT64_ATOMIC_MIN_MAX);
 
 /// Mesa's software drivers long ended an invocation's loops here; the probe finds those that no longer do.
@@ -23,9 +25,12 @@ pub(super) fn capabilities(adapter: &wgpu::Adapter, features: Features, limits: 
     can.i64_atomics = has(Features::SHADER_INT64 | I64_ATOMICS);
     can.subgroup_sizes = has(Features::SUBGROUP).then_some(info.subgroup_min_size..=info.subgroup_max_size);
     can.cooperative_matrices = if matrices { cooperative_matrices(adapter) } else { Vec::new() };
-    can.fused_multiply_add = info.backend == wgpu::Backend::Metal
-        || (info.backend == wgpu::Backend::Vulkan && info.vendor == super::device::NVIDIA);
+    can.fused_multiply_add =
+        info.backend == wgpu::Backend::Metal || (info.backend == wgpu::Backend::Vulkan && info.vendor == NVIDIA);
     can.loop_iteration_cap = (info.device_type == DeviceType::Cpu).then_some(SOFTWARE_LOOP_CAP);
+    // wgpu offers 64-bit integers under DXC alone. An application's own device may not have asked for them.
+    can.fxc = info.backend == wgpu::Backend::Dx12 && !adapter.features().contains(Features::SHADER_INT64);
+    can.needs_uniform_barriers = can.fxc || info.vendor == MESA;
     can.immediate_bytes = if has(Features::IMMEDIATES) { limits.max_immediate_size } else { 0 };
     can.max_bindings = limits
         .max_storage_buffers_per_shader_stage
@@ -66,7 +71,7 @@ pub(super) fn imitating(profile: Profile, can: Capabilities, info: &wgpu::Adapte
     // lavapipe lists no f32 matrices, but lowers them as it does the rest. Nothing else off a Mac runs Metal's f32 GEMM.
     let singles = CooperativeMatrix { size: 8, input: Scalar::F32, accumulator: Scalar::F32 };
     let matrices = &mut can.cooperative_matrices;
-    if info.vendor == super::device::MESA && !matrices.is_empty() && !matrices.contains(&singles) {
+    if info.vendor == MESA && !matrices.is_empty() && !matrices.contains(&singles) {
         matrices.push(singles);
     }
     can

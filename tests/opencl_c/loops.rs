@@ -210,26 +210,3 @@ fn chains_may_be_longer_than_wgsl_can_nest() {
     let expected: Vec<i32> = (0..ARMS).flat_map(|x| [3 * x, 4 * x, 5 * x, x]).chain([-1; 4]).collect();
     assert_eq!(queue.read(&out).unwrap(), expected);
 }
-
-#[test]
-fn barriers_work_in_loops_and_helpers_that_return_early() {
-    let source = "
-        int exchange(local int *shared, int value, int skip) {
-            if (skip) return value;
-            shared[get_local_id(0)] = value;
-            barrier(CLK_LOCAL_MEM_FENCE);
-            value = shared[(get_local_id(0) + 1) % get_local_size(0)];
-            barrier(CLK_LOCAL_MEM_FENCE);
-            return value;
-        }
-        kernel void pass_around(global int *out, int rounds) {
-            local int shared[24];
-            int value = get_local_id(0);
-            for (int round = 0; round < rounds; round++) value = exchange(shared, value, round == 2);
-            out[get_global_id(0)] = value;
-        }";
-    let queue = queue();
-    let out = queue.context().buffer::<i32>(48).unwrap();
-    queue.launch(&kernel(&queue, source), Grid::new([48]).local([24]), (&out, 6i32)).unwrap();
-    assert_eq!(queue.read(&out).unwrap(), (0..48).map(|id| (id + 5) % 24).collect::<Vec<i32>>());
-}

@@ -2,6 +2,7 @@
 
 #![cfg(feature = "opencl-c")]
 
+mod barriers;
 mod floats;
 mod integers;
 mod language;

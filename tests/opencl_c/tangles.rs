@@ -4,9 +4,10 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
+use wgcl::Queue;
 
 use crate::large::has_function;
-use crate::{effort, kernel, queue};
+use crate::{effort, kernel, minimal_queue, queue};
 
 const FUEL: i32 = 40;
 const LABELS: usize = 4;
@@ -150,10 +151,10 @@ impl Tangle {
         )
     }
 
-    fn check(&self, source: &str) {
-        let (queue, starts) = (queue(), Vec::from_iter((0..256u32).map(|index| index.wrapping_mul(0x9e37_79b9))));
+    fn check(&self, queue: &Queue, source: &str) {
+        let starts = Vec::from_iter((0..256u32).map(|index| index.wrapping_mul(0x9e37_79b9)));
         let traces = queue.upload(&starts).unwrap();
-        queue.launch(&kernel(&queue, source), starts.len(), (&traces,)).unwrap();
+        queue.launch(&kernel(queue, source), starts.len(), (&traces,)).unwrap();
         let expected: Vec<u32> = starts.iter().map(|&start| self.run(start)).collect();
         assert!(queue.read(&traces).unwrap() == expected, "{source}");
     }
@@ -184,7 +185,16 @@ impl Tangle {
 
 #[test]
 fn random_jumps_go_where_c_says() {
-    (0..12 * effort()).map(Tangle::new).for_each(|tangle| tangle.check(&tangle.source(0)));
+    (0..12 * effort()).map(Tangle::new).for_each(|tangle| tangle.check(&queue(), &tangle.source(0)));
+}
+
+#[test]
+fn random_jumps_pass_barriers_in_lockstep() {
+    for tangle in (0..6 * effort()).map(Tangle::new) {
+        // No start is 1, so no barrier is reached. Those of odd numbers are left out, to have constructs without any.
+        let mix = "#define MIX(k) (k % 2 == 0 && start == 1 ? barrier(CLK_LOCAL_MEM_FENCE) : (void)0, ";
+        tangle.check(&minimal_queue(), &tangle.source(0).replace("#define MIX(k) (", mix));
+    }
 }
 
 #[test]
@@ -192,6 +202,9 @@ fn random_jumps_cross_the_parts_of_a_long_function() {
     for tangle in (0..effort()).map(Tangle::new) {
         // Some of the code cannot be reached, so the length is found by trying.
         let mut sources = (5..12).map(|doublings| tangle.source(1 << doublings));
-        tangle.check(&sources.find(|source| has_function(source, "part")).expect("it is long enough to be cut"));
+        tangle.check(
+            &queue(),
+            &sources.find(|source| has_function(source, "part")).expect("it is long enough to be cut"),
+        );
     }
 }

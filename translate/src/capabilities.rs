@@ -28,6 +28,10 @@ pub struct Capabilities {
     pub fused_multiply_add: bool,
     /// The driver silently ends an invocation's loops after this many iterations in total.
     pub loop_iteration_cap: Option<u32>,
+    /// A barrier works only where it is plain from the code that a whole group reaches it, as with FXC and lavapipe.
+    pub needs_uniform_barriers: bool,
+    /// Shaders must pass FXC, which sees less of that, and refuses a store that it can prove to be a race.
+    pub fxc: bool,
     /// Bytes of immediate data in a dispatch; 0 where there are no immediates.
     pub immediate_bytes: u32,
     /// Storage buffer bindings in one kernel.
@@ -72,6 +76,8 @@ impl Capabilities {
             cooperative_matrices: Vec::new(),
             fused_multiply_add: false,
             loop_iteration_cap: None,
+            needs_uniform_barriers: true,
+            fxc: true,
             immediate_bytes: 0,
             max_bindings: 8,
             max_binding_bytes: 128 << 20,
@@ -94,6 +100,8 @@ impl Capabilities {
             i64_atomics: true,
             subgroup_sizes: Some(8..=64),
             fused_multiply_add: true,
+            needs_uniform_barriers: false,
+            fxc: false,
             immediate_bytes: 128,
             max_bindings: 64,
             max_binding_bytes: (2 << 30) - 16,
@@ -120,6 +128,8 @@ impl Capabilities {
             cooperative_matrices,
             fused_multiply_add: self.fused_multiply_add && most.fused_multiply_add,
             loop_iteration_cap: self.loop_iteration_cap,
+            needs_uniform_barriers: self.needs_uniform_barriers || most.needs_uniform_barriers,
+            fxc: self.fxc || most.fxc,
             immediate_bytes: self.immediate_bytes.min(most.immediate_bytes),
             max_bindings: self.max_bindings.min(most.max_bindings),
             max_binding_bytes: self.max_binding_bytes.min(most.max_binding_bytes),
@@ -189,6 +199,8 @@ impl Profile {
                 i64_atomics: false,
                 subgroup_sizes: None,
                 fused_multiply_add: false,
+                needs_uniform_barriers: true,
+                fxc: true,
                 max_bindings: 16,
                 ..desktop
             },

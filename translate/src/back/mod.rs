@@ -23,6 +23,7 @@ mod rewrite;
 mod specialise;
 mod speculate;
 mod sweep;
+mod uniformity;
 mod wgsl;
 mod zeroing;
 
@@ -112,6 +113,8 @@ impl Kernel {
         let workgroup =
             if self.uses_subgroups { [variant.local_size.iter().product(), 1, 1] } else { variant.local_size };
         let entry = optimise(specialise::specialise(&self.function, &self.origins, variant, workgroup), &self.module);
+        let Capabilities { needs_uniform_barriers, fxc, .. } = self.capabilities;
+        let entry = if needs_uniform_barriers { uniformity::align_barriers(entry, &self.module, fxc) } else { entry };
         let mut memory = Memory::new(self, variant);
         let mut lower = |function: &Function| -> Result<Function, Diagnostic> {
             let function = fences::order(memory.lower(function)?, &mut memory.arrays);
@@ -122,7 +125,8 @@ impl Kernel {
             let function = delay::delay_stores(function, &memory.arrays);
             let function = loops::guard(function, &memory.arrays);
             let function = floats::protect(&function, &self.module, &self.capabilities);
-            Ok(bounds::clamp_indices(legalise::legalise(&function, &self.capabilities), &memory.arrays))
+            let function = bounds::clamp_indices(legalise::legalise(&function, &self.capabilities), &memory.arrays);
+            Ok(if fxc { uniformity::hide_races(&function, &mut memory.arrays, workgroup) } else { function })
         };
         let entry = lower(&entry)?;
         let mut helpers = Vec::new();
@@ -236,7 +240,7 @@ impl Kernel {
 fn own_object(module: &Module, function: &Function, root: RootId) -> Object {
     match function.root(root) {
         Root::Global(symbol) if matches!(*module.globals[symbol], Global::Constant { .. }) => Object::Constants,
-        Root::Global(_) | Root::Argument(_) => Object::Local(root),
+        Root::Global(_) | Root::Argument(_) | Root::Ballot => Object::Local(root),
         Root::Private { .. } | Root::Passed { .. } => Object::Private(root),
     }
 }
@@ -246,6 +250,7 @@ fn declared_bytes(module: &Module, root: &Root) -> u32 {
     match root {
         Root::Private { bytes, .. } => *bytes,
         Root::Passed { .. } => 8,
+        Root::Ballot => 4,
         Root::Global(symbol) => match *module.globals[symbol] {
             Global::Local { bytes } => bytes,
             Global::Constant { .. } => 0,

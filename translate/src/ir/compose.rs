@@ -84,6 +84,18 @@ impl Builder {
         self.effect(Effect::Store(access.after(bytes)), &[pointer, value], &[]);
     }
 
+    /// Stores a value of any type, `Bool` included, in a variable of eight bytes.
+    pub fn put(&mut self, value: Value, variable: Value) {
+        let value = if self.ty(value) == Type::Bool { self.resize(value, Type::I32, false) } else { value };
+        self.store(value, variable, 0, Access::aligned(8));
+    }
+
+    /// Loads what was [`put`](Self::put) in a variable.
+    pub fn fetch(&mut self, ty: Type, variable: Value) -> Value {
+        let value = self.load(if ty == Type::Bool { Type::I32 } else { ty }, variable, 0, Access::aligned(8));
+        if ty == Type::Bool { self.op_with(Op::NotEqual, value, 0) } else { value }
+    }
+
     /// Copies `bytes` from `source`, or stores zeros if there is none. Both pointers are multiples of `align`. Copying
     /// a struct's members one by one instead gives better code, since their types are kept.
     pub fn copy(&mut self, target: Value, source: Option<Value>, bytes: u32, align: u32) {

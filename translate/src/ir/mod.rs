@@ -88,6 +88,8 @@ pub(crate) enum Root {
     Argument(u32),
     /// Eight private bytes that carry one value to or from a routine. Its results are numbered after its parameters.
     Passed { routine: Symbol, position: usize },
+    /// A word of local memory, through which a group in lockstep decides whether a loop goes on.
+    Ballot,
 }
 
 /// The position of a root in [`Function::roots`].
@@ -335,6 +337,21 @@ impl Function {
     }
 }
 
+impl Statement {
+    pub fn is_barrier(&self) -> bool {
+        matches!(self, Self::Action(Action { effect: Effect::Barrier { .. }, .. }))
+    }
+
+    /// The values that it makes visible after it.
+    pub fn results(&self) -> &[Value] {
+        match self {
+            Self::Let(value) => std::slice::from_ref(value),
+            Self::Action(action) => &action.results,
+            Self::Construct(construct) => &construct.results,
+        }
+    }
+}
+
 impl Construct {
     pub fn is_loop(&self) -> bool {
         matches!(self.kind, ConstructKind::Loop { .. })
@@ -427,6 +444,12 @@ impl Region {
             }
         });
         calls
+    }
+
+    pub fn has_barrier(&self) -> bool {
+        let mut found = false;
+        self.walk(&mut |statement| found |= statement.is_barrier());
+        found
     }
 
     /// How many statements it holds at any depth.

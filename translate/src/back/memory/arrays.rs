@@ -233,6 +233,7 @@ impl<'a> Memory<'a> {
             Root::Global(symbol) | Root::Passed { routine: symbol, .. } => {
                 (&symbol.name, declared_bytes(&self.kernel.module, root))
             }
+            Root::Ballot => ("ballot", declared_bytes(&self.kernel.module, root)),
             &Root::Argument(index) => {
                 let bytes =
                     if let ArgumentShape::Local(bytes) = self.variant.arguments[index as usize] { bytes } else { 0 };

@@ -139,7 +139,7 @@ impl Inliner<'_> {
         pure &= function.roots.iter().all(|root| match root {
             Root::Private { .. } => true,
             Root::Global(symbol) => matches!(*self.module.globals[symbol], Global::Constant { .. }),
-            Root::Argument(_) | Root::Passed { .. } => false,
+            Root::Argument(_) | Root::Passed { .. } | Root::Ballot => false,
         });
         function.body.walk_actions(|action| {
             pure &= matches!(action.effect, Effect::Load(_) | Effect::Store(_) | Effect::Call(_));

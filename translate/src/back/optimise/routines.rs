@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::back::rewrite::{Pass, Rewriter, rewrite, splice};
-use crate::ir::{Access, Action, Builder, Effect, Function, Op, Root, Symbol, Type, Value, Values};
+use crate::ir::{Action, Builder, Effect, Function, Op, Root, Symbol, Type, Value, Values};
 
 /// Builds a call to a routine, and gives its results.
 pub(super) fn call(builder: &mut Builder, routine: &Symbol, arguments: &[Value], results: &[Type]) -> Values {
@@ -26,16 +26,14 @@ pub(super) fn join(entry: Function, routines: &[(&Symbol, &Function)]) -> Functi
 fn send(builder: &mut Builder, routine: &Symbol, first: usize, values: &[Value]) {
     for (position, &value) in (first..).zip(values) {
         let place = builder.address(Root::Passed { routine: routine.clone(), position });
-        let value = if builder.ty(value) == Type::Bool { builder.resize(value, Type::I32, false) } else { value };
-        builder.store(value, place, 0, Access::aligned(8));
+        builder.put(value, place);
     }
 }
 
 fn receive(builder: &mut Builder, routine: &Symbol, first: usize, types: &[Type]) -> Values {
     let receive_one = |(position, &ty): (usize, &Type)| {
         let place = builder.address(Root::Passed { routine: routine.clone(), position });
-        let value = builder.load(if ty == Type::Bool { Type::I32 } else { ty }, place, 0, Access::aligned(8));
-        if ty == Type::Bool { builder.op_with(Op::NotEqual, value, 0) } else { value }
+        builder.fetch(ty, place)
     };
     (first..).zip(types).map(receive_one).collect()
 }
