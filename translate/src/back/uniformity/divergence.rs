@@ -70,7 +70,7 @@ impl<'a> Search<'a> {
         let label = construct.label.index();
         match &construct.kind {
             ConstructKind::Block => {}
-            // A kernel with routines is far too large for FXC in any case.
+            // Barriers in routines are left as they are.
             ConstructKind::Routine(_) => return usize::MAX,
             ConstructKind::If(condition) => {
                 apart |= self.varies[condition.index()];
