@@ -281,9 +281,14 @@ fn the_output_grows_in_step_with_the_source() {
     assert!(lines(500) <= 11 * lines(50));
 }
 
+/// `count` copies of `text`, each with its number for `#`.
+fn numbered(count: usize, text: &str) -> String {
+    (0..count).map(|i| text.replace('#', &i.to_string())).collect()
+}
+
 #[test]
 fn no_printed_function_is_long() {
-    let each = |text: &str| String::from_iter((0..3000).map(|i| text.replace('#', &i.to_string())));
+    let each = |text: &str| numbered(3000, text);
     let [declared, changed, stored] = ["int v# = out[#];", "v# *= x;", "out[#] = v#;"].map(each);
     let wide_loop = format!("{declared} while (x--) {{ {changed} }} {stored}");
     for body in [each("if (out[#]++ == x) return;"), each("if (x == #) out[x + 1] = x * #; else ") + ";", wide_loop] {
@@ -291,6 +296,19 @@ fn no_printed_function_is_long() {
         let wgsl = translate(&source, &Capabilities::desktop()).unwrap();
         assert!(wgsl.split("\nfn ").skip(1).all(|function| function.lines().count() < 2000));
     }
+}
+
+#[test]
+fn a_pointer_to_many_variables_does_not_branch_over_them() {
+    let in_space = |space: &str| {
+        let [declared, listed, read] = ["SPACE int v#;", "&v#,", "x += *all[x];"].map(|text| numbered(600, text));
+        format!(
+            "kernel void k(global int *p, int x) {{ {declared} SPACE int *all[] = {{ {listed} }}; {read} *p = x; }}"
+        )
+        .replace("SPACE", space)
+    };
+    assert_prints(&in_space("private"), &["stack_0"], &["if "]);
+    assert_refused(&in_space("local"), "choices between buffers or variables");
 }
 
 /// A function `f` with this body and more, which is called too often to be inlined.
@@ -332,7 +350,7 @@ fn depth_is_counted_through_calls() {
 #[test]
 fn variables_stay_in_memory_where_every_jump_would_carry_them_all() {
     let with_cases = |count: usize| {
-        let each = |text: &str| String::from_iter((0..count).map(|i| text.replace('#', &i.to_string())));
+        let each = |text: &str| numbered(count, text);
         let [declared, cases, summed] = ["int v# = 0;", "case #: v# = out[#]; break;", "x += v#;"].map(each);
         format!("kernel void k(global int *out, int x) {{ {declared} switch (x) {{ {cases} }} {summed} *out = x; }}")
     };

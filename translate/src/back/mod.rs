@@ -43,6 +43,9 @@ use crate::signature::{Access, ParameterKind};
 use crate::variant::{ArgumentShape, Usage};
 use crate::{Capabilities, Layout, Signature, Variant};
 
+/// The most branches that accesses may need in all, where their pointers can reach several objects.
+const MAX_CHOICES: usize = 250_000;
+
 /// One variant of a kernel, ready to become a pipeline.
 ///
 /// It needs no loop bounding, division checks or zeroing of workgroup memory. It keeps its own variables' indices in
@@ -183,7 +186,7 @@ impl Kernel {
     /// Fills in what the kernel uses.
     fn survey(&mut self) -> Result<(), Diagnostic> {
         let (function, usage) = (&self.function, &mut self.usage);
-        let (mut variables, mut chooses_image) = (FxHashSet::default(), false);
+        let (mut variables, mut chooses_image, mut choices) = (FxHashSet::default(), false, 0);
         function.body.walk(&mut |statement| match statement {
             Statement::Let(value) => match function.op(*value) {
                 Some((
@@ -207,7 +210,9 @@ impl Kernel {
                     Effect::Subgroup(_) => return self.uses_subgroups = true,
                     _ => return,
                 };
-                for &object in &self.origins[action.operands[0]].objects {
+                let objects = &self.origins[action.operands[0]].objects;
+                choices += objects.len().saturating_sub(1);
+                for &object in objects {
                     if let Object::Buffer(index) = object {
                         let known = &mut usage.access[index as usize];
                         *known =
@@ -229,10 +234,14 @@ impl Kernel {
             usage.observes_groups |= matches!(object, Object::Local(_));
         }
         usage.observes_groups |= self.uses_subgroups;
-        match chooses_image {
-            true => Err(Diagnostic::error(function.span, "an image cannot be chosen at run time")),
-            false => Ok(()),
-        }
+        let problem = if chooses_image {
+            "an image cannot be chosen at run time".to_owned()
+        } else if choices > MAX_CHOICES {
+            format!("its pointers need {choices} choices between buffers or variables, but the limit is {MAX_CHOICES}")
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::error(function.span, problem))
     }
 }
 

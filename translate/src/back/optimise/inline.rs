@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::stack::stack;
 use super::{optimise, routines};
 use crate::back::rewrite::{Pass, Rewriter, rewrite, splice};
 use crate::diagnostics::{Diagnostic, Span};
@@ -24,7 +25,7 @@ const MAX_COST: usize = 100_000;
 const MAX_CALL_DEPTH: usize = 256;
 
 /// The most operations that are copied for one kernel.
-const MAX_COPIED: usize = 2_000_000;
+const MAX_COPIED: usize = 5_000_000;
 
 /// The most operations in a kernel once a driver has inlined the calls that remain.
 const MAX_EXPANDED: usize = 50_000_000;
@@ -43,7 +44,7 @@ pub(in crate::back) fn inline(entry: &Function, module: &Module) -> Result<(Func
     let entry = inliner.flatten(entry)?;
     let Inliner { callees, routines, .. } = inliner;
     let routines: Vec<_> = routines.iter().rev().map(|symbol| (symbol, &*callees[symbol].function)).collect();
-    let entry = routines::join(entry, &routines);
+    let entry = stack(routines::join(entry, &routines));
     let helpers = callees.into_iter().filter(|(_, callee)| callee.fate == Fate::Helper);
     Ok((entry, helpers.map(|(symbol, callee)| (symbol, callee.function)).collect()))
 }
@@ -51,7 +52,7 @@ pub(in crate::back) fn inline(entry: &Function, module: &Module) -> Result<(Func
 /// Optimises functions from the leaves of the call graph upward, each once.
 struct Inliner<'a> {
     module: &'a Module,
-    /// How many places call each function. None are counted for the kernel itself, which is so always inlined.
+    /// How many places call each function. The entry's call does not count, so the kernel is always inlined.
     sites: FxHashMap<&'a Symbol, usize>,
     callees: FxHashMap<Symbol, Callee>,
     /// Callees come before their callers.
@@ -129,6 +130,7 @@ impl Inliner<'_> {
             true if is_costly && !has_op(&function, |op| matches!(op, Op::Image(_))) => Fate::Routine,
             _ => Fate::Inlined,
         };
+        let function = if fate == Fate::Helper { stack(function) } else { function };
         Callee { function: Arc::new(function), fate, size, cost, expanded }
     }
 

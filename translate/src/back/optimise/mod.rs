@@ -3,6 +3,7 @@
 mod inline;
 mod promote;
 mod routines;
+mod stack;
 mod trips;
 mod unroll;
 

@@ -146,7 +146,7 @@ impl Scope<'_> {
         name
     }
 
-    /// A condition that always holds, though no driver can tell. Older lavapipes would decide one on arguments alone.
+    /// A condition that always holds, though no driver can tell. Older lavapipes may decide one on arguments alone.
     fn hidden_truth(&mut self) -> String {
         self.shares_built_ins = true;
         format!("{}.x != ~{}", self.built_in("workgroup_id", "vec3<u32>"), self.word(Word::Zero))
