@@ -10,11 +10,11 @@ const MACROS: &str = "
     #define X4(s) s s s s
     #define X16(s) X4(X4(s))
     #define OFTEN(call) { int never = 0; if (never) { X4(X16(X16(call;))) } }
-    #define STIR(x) X16(x = x * 33 ^ x >> 7;)
+    #define STIR(x) X16(x = x * 33 ^ x >> 7; x = x * 33 ^ x >> 7;)
 ";
 
-fn stir(x: u32) -> u32 {
-    (0..16).fold(x, |x, _| x.wrapping_mul(33) ^ x >> 7)
+fn stirred(x: u32) -> u32 {
+    (0..32).fold(x, |x, _| x.wrapping_mul(33) ^ x >> 7)
 }
 
 /// Whether the WGSL has a routine or a part called `name`, so that a test gets to what it is meant for.
@@ -31,14 +31,14 @@ fn routines_take_and_give_every_kind_of_value() {
         uint *advance(uint *to, const uint *from, global uint *absent, bool skips) {
             if (absent) *absent = 0;
             if (skips) return to;
-            STIR(*to) STIR(*to)
+            STIR(*to)
             *to += *from;
             return to + 1;
         }
         bool twice(uint *pair, uint *other, global uchar *bytes, char small, ulong wide) {
             uint *next = advance(pair, other, 0, small < 0);
             advance(next, next, 0, false);
-            STIR(*other) STIR(*other)
+            STIR(*other)
             bytes[get_global_id(0)] += small + (wide >> 32);
             return next == pair;
         }
@@ -50,7 +50,6 @@ fn routines_take_and_give_every_kind_of_value() {
             vstore4((uint4)(pair[0], pair[1], lone, skipped), id, words);
         }";
     assert!(has_function(&source, "advance") && has_function(&source, "twice"));
-    let stirred = |x: u32| stir(stir(x));
     let expected = |id: u32| {
         let (mut pair, skips) = ([id, !id], id >= 128);
         if !skips {
@@ -78,28 +77,32 @@ fn routines_share_local_memory_and_keep_floats_exact() {
     let source = MACROS.to_owned()
         + "
         float trade(local uint *shared, uint *own, const float *terms, float zero) {
+            STIR(*own)
             shared[get_local_id(0)] += *own;
+            return isnan(terms[2] * zero) + (terms[0] - terms[1]);
+        }
+        void swap(local uint *shared, uint *own) {
             barrier(CLK_LOCAL_MEM_FENCE);
             *own = shared[get_local_id(0) ^ 63];
             barrier(CLK_LOCAL_MEM_FENCE);
-            STIR(*own) STIR(*own)
-            return isnan(terms[2] * zero) + (terms[0] - terms[1]);
+            STIR(*own)
         }
         kernel void k(global uint *words, global float *reals, float infinity) {
-            OFTEN(trade(0, 0, 0, 0))
+            OFTEN(trade(0, 0, 0, 0)) OFTEN(swap(0, 0))
             local uint shared[64];
             uint id = get_global_id(0), own = id;
             float terms[3] = {reals[id] + 0x1p23f, 0x1p23f, infinity};
             shared[get_local_id(0)] = 0;
             trade(shared, &own, terms, 1);
             reals[id] = trade(shared, &own, terms, 0);
+            swap(shared, &own);
             words[id] = own;
         }";
-    assert!(has_function(&source, "trade"));
+    assert!(has_function(&source, "trade") && !has_function(&source, "swap"));
     let queue = queue();
     let (words, reals) = (queue.context().buffer::<u32>(128).unwrap(), queue.upload(&[2.25f32; 128]).unwrap());
     queue.launch(&kernel(&queue, &source), Grid::new([128]).local([64]), (&words, &reals, f32::INFINITY)).unwrap();
-    let expected = (0..128).map(|id| stir(stir(stir(stir(id)).wrapping_add(id ^ 63))));
+    let expected = (0..128).map(|id| stirred(stirred(id ^ 63).wrapping_add(stirred(stirred(id ^ 63)))));
     assert_eq!(queue.read(&words).unwrap(), Vec::from_iter(expected));
     assert_eq!(queue.read(&reals).unwrap(), [3.0; 128]);
 }

@@ -101,8 +101,7 @@ impl Proof<'_> {
     fn construct(&mut self, construct: &Construct, stores: &mut Stores, mut path: Path) -> usize {
         path.first_time &= !path.in_loop;
         match &construct.kind {
-            ConstructKind::Block => {}
-            ConstructKind::Routine(_) => path.together = false,
+            ConstructKind::Block | ConstructKind::Routine(_) => {}
             ConstructKind::If(condition) => path.together &= self.is_uniform(*condition),
             ConstructKind::Loop { parameters, initial, .. } => {
                 let uniform: Values = parameters

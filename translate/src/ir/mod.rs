@@ -216,7 +216,7 @@ pub(crate) enum ConstructKind {
         unroll: Unroll,
     },
     /// It is entered at each [`Effect::Run`] of its name, and not where it stands, which is at the top of the body.
-    /// Only the end of its region leaves it.
+    /// It holds no barrier, and only the end of its region leaves it.
     Routine(Symbol),
 }
 

@@ -126,8 +126,7 @@ impl Inliner<'_> {
         let is_costly = self.sites.get(symbol).is_some_and(|&sites| cost > MAX_COST / sites);
         let fate = match size > SMALL_FUNCTION {
             true if self.is_pure(&function) => Fate::Helper,
-            // The format of an image is built in where it is used.
-            true if is_costly && !has_op(&function, |op| matches!(op, Op::Image(_))) => Fate::Routine,
+            true if is_costly && !must_be_inlined(&function) => Fate::Routine,
             _ => Fate::Inlined,
         };
         let function = if fate == Fate::Helper { stack(function) } else { function };
@@ -164,6 +163,11 @@ impl Inliner<'_> {
         rewriter.set_all(&call.results, &results);
         Ok(())
     }
+}
+
+/// An image's format is built in where it is used, and some drivers need to be shown who reaches a barrier.
+fn must_be_inlined(function: &Function) -> bool {
+    function.body.has_barrier() || has_op(function, |op| matches!(op, Op::Image(_)))
 }
 
 fn has_op(function: &Function, is_wanted: impl Fn(Op) -> bool) -> bool {

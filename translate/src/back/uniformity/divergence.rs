@@ -70,7 +70,7 @@ impl<'a> Search<'a> {
         let label = construct.label.index();
         match &construct.kind {
             ConstructKind::Block => {}
-            // Barriers in routines are left as they are.
+            // It holds no barrier.
             ConstructKind::Routine(_) => return usize::MAX,
             ConstructKind::If(condition) => {
                 apart |= self.varies[condition.index()];
