@@ -205,9 +205,11 @@ fn any_name_is_safe_and_is_kept() {
 
 #[test]
 fn constants_that_wgsl_rejects_are_no_error_in_code_that_never_runs() {
-    let source = "kernel void k(global int *out, global float *real, int never) {
+    let source = "constant int table[] = {1};
+    kernel void k(global int *out, global float *real, global int *counts, int never) {
         int zero = 0, small[2] = {never, 2};
         if (never) { out[0] = never / zero + 1 % zero + (never << 40) + small[never] + small[5]; }
+        if (never) { out[-1] = atomic_inc(counts - 1) + table[-1]; }
         if (never) { real[0] = *real / zero + 1e30f * 1e30f; }
     }";
     assert_prints(source, &[], &["/ 0"]);

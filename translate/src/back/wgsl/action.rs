@@ -10,7 +10,13 @@ const LANES: [&str; 4] = ["x", "y", "z", "w"];
 
 impl Body<'_, '_> {
     pub(super) fn action(&mut self, action: &Action) {
-        let operands: Vec<String> = action.operands.iter().map(|&operand| self.text(operand)).collect();
+        let mut operands: Vec<String> = action.operands.iter().map(|&operand| self.text(operand)).collect();
+        // naga rejects the greatest constant as an index, even into a buffer. One less is as far out of range.
+        if let Effect::Read { .. } | Effect::Write(_) | Effect::Update(..) = action.effect
+            && self.function.constant(action.operands[0]) == Some(u32::MAX.into())
+        {
+            operands[0] = format!("{:#x}u", u32::MAX - 1);
+        }
         match &action.effect {
             Effect::Barrier { global } => {
                 if *global {
