@@ -31,8 +31,10 @@ fn new_y(x: Value) -> Value { return combine(get_alpha(), x, zero(), zero()); }
 {% elif operation == "Combine" %}
 fn new_{{ outputs[0] }}(x: Value, y: Value) -> Value { return combine(get_alpha(), x, get_beta(), y); }
 {% elif operation == "Swap" %}
-fn new_x(x: Value, y: Value) -> Value { return y; }
-fn new_y(x: Value, y: Value) -> Value { return x; }
+// A store to where a load is still under way is slow. There is always a column, but a compiler cannot know that, and so
+// waits for both loads.
+fn new_x(x: Value, y: Value) -> Value { return choose(y, x, args.columns == 0u); }
+fn new_y(x: Value, y: Value) -> Value { return choose(x, y, args.columns == 0u); }
 {% else %}
 // The matrix [h11, h21, h12, h22] that multiplies (x, y).
 var<private> rotation: array<Real, 4>;
@@ -44,9 +46,7 @@ fn new_y(x: Value, y: Value) -> Value { return add(scale(rotation[1], x), scale(
 var<workgroup> {{ name }}_tile: array<array<Value, {{ tile + 1 }}>, {{ tile }}>;
 {% endfor %}
 
-@compute @workgroup_size({{ threads }})
-fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let group = group_id(id);
+fn map_share(group: vec3<u32>, thread: u32) {
     let entry = {{ "0u" if is_even else "group.z" }};
 {% if h %}
     // The flag says which entries of the matrix are stored: all if negative, none if -2, else one of its diagonals.
@@ -119,4 +119,17 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
 {% endfor %}
     {{ store_patch(name, forms[name], rows, columns) }}
 {% endfor %}
+}
+
+// A CPU's driver is slow to start an invocation, so there each takes the shares of several.
+@compute @workgroup_size({{ threads // turns }})
+fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+{% if turns > 1 %}
+    let group = group_id(id);
+    for (var share = thread; share < {{ threads }}u; share += {{ threads // turns }}u) {
+        map_share(group, share);
+    }
+{% else %}
+    map_share(group_id(id), thread);
+{% endif %}
 }

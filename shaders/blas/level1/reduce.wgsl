@@ -1,4 +1,4 @@
-{# The reduction core. Each group folds one stretch of x (and y), or of the partial results of an earlier dispatch,
+{# The reduction core. Each group folds its share of x (and y), or the partial results of an earlier dispatch,
    and writes either its own partial result or the final one. The order of every sum is fixed by the sizes. #}
 {% include "common.wgsl" %}
 {% from "operand.wgsl" import addressing, operand %}
@@ -97,8 +97,13 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     var total = nothing();
 {% if x %}
 {% set patch, inputs = ["i", count * depth, "j", 1], ["x", "y"] if y else ["x"] %}
+    const STEP = THREADS * {{ count * depth }}u;
+{% if interleaves %}
+    for (var start = group.x * STEP; start < args.len + args.skew; start += args.groups * STEP) {
+{% else %}
     let end = min((group.x + 1u) * args.stretch, args.len + args.skew);
-    for (var start = group.x * args.stretch; start < end; start += THREADS * {{ count * depth }}u) {
+    for (var start = group.x * args.stretch; start < end; start += STEP) {
+{% endif %}
         let j0 = 0u;
         let j0_inside = true;
         {{ spread("i", count * depth, count if x.packs else 1, "start - args.skew", "thread", "THREADS", "args.len") }}
@@ -130,16 +135,30 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     total = pick(total, Partial(from_real({{ best }}), 0u), leads & real_is_nan(magnitude(x_at(entry, 0u, 0u))));
 {% endif %}
 {% else %}
-    for (var slot = thread; slot < args.slots; slot += THREADS) {
-        total = merge(total, partials[entry * args.slots + slot].partial);
+    for (var slot = thread; slot < args.slots; slot += {{ depth }}u * THREADS) {
+{% for n in range(depth) %}
+        let partial{{ n }} = partials[entry * args.slots + min(slot + {{ n }}u * THREADS, args.slots - 1u)].partial;
+{% endfor %}
+{% for n in range(depth) %}
+        total = merge(total, pick(nothing(), partial{{ n }}, slot + {{ n }}u * THREADS < args.slots));
+{% endfor %}
     }
 {% endif %}
 
-    for (var half = THREADS / 2u; half > 0u; half /= 2u) {
-        if (thread >= half) & (thread < 2u * half) { totals[thread] = total; }
-        workgroupBarrier();
-        if thread < half { total = merge(total, totals[thread + half]); }
+{# Barriers are most of a short call, so the group's totals are merged in two rounds, or on a CPU in one. #}
+{% for survivors, merged in ([(16, threads // 16), (1, 16)] if threads > 16 else [(1, threads)]) %}
+    if thread < {{ survivors * merged }}u { totals[thread] = total; }
+    workgroupBarrier();
+    if thread < {{ survivors }}u {
+{% if is_emulated %}
+        for (var n = 1u; n < {{ merged }}u; n++) { total = merge(total, totals[thread + n * {{ survivors }}u]); }
+{% else %}
+{% for n in range(1, merged) %}
+        total = merge(total, totals[thread + {{ n * survivors }}u]);
+{% endfor %}
+{% endif %}
     }
+{% endfor %}
     if thread != 0u { return; }
 {% if not result %}
     partials[entry * args.slots + args.first_slot + group.x].partial = total;

@@ -2,6 +2,8 @@
 //!
 //! Callers have checked that the shapes agree, and that an output either is an input or shares nothing with it.
 
+use std::ops::RangeInclusive;
+
 use serde::Serialize;
 
 use crate::Result;
@@ -22,6 +24,9 @@ const TILES_FROM: usize = 8;
 
 /// From this size, an output is better served by half as many groups of twice the size.
 const WIDE_GROUPS_FROM_BYTES: u64 = 32 << 20;
+
+/// Outputs of these sizes fill a large GPU only a few times over, and end sooner in groups of half the size.
+const NARROW_GROUPS_BYTES: RangeInclusive<u64> = 2 << 20..=8 << 20;
 
 /// The memory through which a CPU exchanges two operands, which stays in its cache.
 const SPARE_BYTES: u64 = 256 << 10;
@@ -114,6 +119,8 @@ struct MapShader {
     operation: Operation,
     element: ElementType,
     threads: usize,
+    /// How many of those `threads` each invocation stands for.
+    turns: usize,
     /// Elements for each invocation.
     count: usize,
     /// The operands are one column, of which each invocation has a whole share or none.
@@ -172,7 +179,9 @@ impl Map<'_> {
         let is_wide = output.bytes() >= WIDE_GROUPS_FROM_BYTES && capabilities.max_group_size >= 512;
         let (tile, threads) = match tiling {
             Some((side, threads)) => (Some(side), threads),
-            None => (None, if is_wide { 512 } else { Machine::THREADS }),
+            None if is_wide => (None, 2 * Machine::THREADS),
+            None if NARROW_GROUPS_BYTES.contains(&output.bytes()) => (None, Machine::THREADS / 2),
+            None => (None, Machine::THREADS),
         };
         // A CPU's cache does the work of a tile, if a group covers few rows.
         let most_lanes = if transposes { machine.threads } else { threads };
@@ -220,8 +229,22 @@ impl Map<'_> {
             }
         };
         let [x, y, z] = forms;
-        let shader =
-            MapShader { operation: self.operation, element, threads, count, is_even, tile, x, y, z, alpha, beta, h };
+        let turns = if machine.is_cpu { threads / machine.threads } else { 1 };
+        let shader = MapShader {
+            operation: self.operation,
+            element,
+            threads,
+            turns,
+            count,
+            is_even,
+            tile,
+            x,
+            y,
+            z,
+            alpha,
+            beta,
+            h,
+        };
         plan.dispatch(&shader, grid([groups[0], groups[1], output.batch.len]), &args)
     }
 }

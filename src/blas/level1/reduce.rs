@@ -17,8 +17,8 @@ const RESULT: Port = port!("result");
 /// The bytes of one partial result in memory.
 const SLOT_BYTES: usize = 32;
 
-/// One group takes up to this many steps in less time than a second dispatch would take to start.
-const STEPS_WORTH_A_DISPATCH: usize = 6;
+/// One group's invocations load up to this many runs each in less time than a second dispatch would take to start.
+const RUNS_WORTH_A_DISPATCH: usize = 12;
 
 /// What a vector is reduced to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -37,9 +37,12 @@ struct ReduceShader {
     element: ElementType,
     threads: usize,
     slot_bytes: usize,
-    /// In each step an invocation loads `depth` runs of `count` elements.
+    /// In each step an invocation loads `depth` runs of `count` elements, or `depth` partial results.
     count: usize,
     depth: usize,
+    /// Groups take steps in turn, which keeps a GPU's reads close together. Otherwise each has one stretch.
+    interleaves: bool,
+    is_emulated: bool,
     x: Option<Form>,
     y: Option<Form>,
     result: Option<Form>,
@@ -68,7 +71,7 @@ struct Pass<'a> {
     first: usize,
     skew: Option<u32>,
     shader: ReduceShader,
-    /// Elements for each group.
+    /// The most elements for one group.
     stretch: usize,
     groups: usize,
 }
@@ -114,21 +117,35 @@ impl<'a> Reduction<'a> {
     /// The shader that folds partial results, less its operands.
     fn shader(&self, machine: Machine) -> ReduceShader {
         let (operation, element, threads) = (self.operation, self.x.element, machine.threads);
-        let (x, y, result) = (None, None, None);
-        ReduceShader { operation, element, threads, slot_bytes: SLOT_BYTES, count: 1, depth: 1, x, y, result }
+        let is_emulated = machine.emulates(element);
+        ReduceShader {
+            operation,
+            element,
+            threads,
+            slot_bytes: SLOT_BYTES,
+            count: 1,
+            depth: if is_emulated { 1 } else { 2 },
+            interleaves: !machine.is_cpu,
+            is_emulated,
+            x: None,
+            y: None,
+            result: None,
+        }
     }
 
     fn pass(&self, machine: Machine, operands @ [x, y]: [View<'a>; 2], first: usize) -> Pass<'a> {
         let skew = x.skew().filter(|_| x.skew() == y.skew() && machine.prefers_packs(x.element, x.bytes()));
         let count = machine.run(x.element, skew.is_some());
-        let depth = if machine.emulates(x.element) { 1 } else { 2 };
+        let folding = self.shader(machine);
+        let depth = if machine.is_cpu || folding.is_emulated { folding.depth } else { 4 };
         let step = machine.threads * count * depth;
         let steps = (x.rows.len + skew.unwrap_or(0) as usize).div_ceil(step);
-        let most_groups = (machine.busy_threads / machine.threads).div_ceil(self.result.rows.len);
+        // The more loads an invocation has in flight, the fewer invocations keep memory busy.
+        let most_groups = (2 * machine.busy_threads / (machine.threads * depth.max(2))).div_ceil(self.result.rows.len);
         // A step of a CPU's small group is that much shorter.
-        let is_short = steps * machine.threads <= STEPS_WORTH_A_DISPATCH * Machine::THREADS;
+        let is_short = steps * depth.max(2) * machine.threads <= RUNS_WORTH_A_DISPATCH * Machine::THREADS;
         let steps_each = if is_short { steps } else { steps.div_ceil(most_groups).min(MOST_STEPS) };
-        let shader = ReduceShader { count, depth, ..self.shader(machine) };
+        let shader = ReduceShader { count, depth, ..folding };
         Pass { operands, first, skew, shader, stretch: steps_each * step, groups: steps.div_ceil(steps_each) }
     }
 
@@ -142,6 +159,7 @@ impl<'a> Reduction<'a> {
         args.word("first", pass.first as u32);
         args.word("skew", pass.skew.unwrap_or(0));
         args.word("stretch", pass.stretch as u32);
+        args.word("groups", pass.groups as u32);
         match partials {
             Some((partials, first_slot, slots)) => {
                 args.write("partials", "Slot", partials);
