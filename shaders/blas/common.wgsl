@@ -34,6 +34,19 @@ fn combine(alpha: Value, a: Value, beta: Value, b: Value) -> Value {
     return choose(mul_add(alpha, a, second), second, is_zero(alpha));
 }
 
+// Two words or four, to and from the types in which they are bound.
+{% if device.long_words %}
+fn loaded_pair(long: u64) -> vec2<u32> { return vec2(u32(long), u32(long >> 32u)); }
+fn loaded_pack(longs: vec2<u64>) -> vec4<u32> { return vec4(loaded_pair(longs.x), loaded_pair(longs.y)); }
+fn stored_pair(words: vec2<u32>) -> u64 { return u64(words.x) | (u64(words.y) << 32u); }
+fn stored_pack(words: vec4<u32>) -> vec2<u64> { return vec2(stored_pair(words.xy), stored_pair(words.zw)); }
+{% else %}
+fn loaded_pair(words: vec2<u32>) -> vec2<u32> { return words; }
+fn loaded_pack(words: vec4<u32>) -> vec4<u32> { return words; }
+fn stored_pair(words: vec2<u32>) -> vec2<u32> { return words; }
+fn stored_pack(words: vec4<u32>) -> vec4<u32> { return words; }
+{% endif %}
+
 // Beyond every diagonal of a window, but near enough that an index can be added to it.
 const FAR: i32 = 0x3fffffff;
 

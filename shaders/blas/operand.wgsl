@@ -40,14 +40,14 @@ fn {{ a }}_store(index: u32, seen: Value) {
 {% if form.packs %}
 
 fn {{ a }}_load_pack(index: u32) -> array<Value, {{ type.lanes }}> {
-    return {{ a }}_unpack({{ a }}_packs[index / {{ type.lanes }}u]);
+    return {{ a }}_unpack(loaded_pack({{ a }}_packs[index / {{ type.lanes }}u]));
 }
 
 fn {{ a }}_fetch(entry: u32, top: u32, rows: u32, j: u32, is_inside: bool) -> vec4<u32> {
     let first = max(i32(top), 0);
     let last = min(i32(top) + {{ type.lanes }}, i32(rows)) - 1;
     let is_wanted = is_inside & (first <= last) & {{ a }}_meets(u32(first), u32(last), j, j);
-    return {{ a }}_packs[select(0u, {{ a }}_index(entry, top, j) / {{ type.lanes }}u, is_wanted)];
+    return loaded_pack({{ a }}_packs[select(0u, {{ a }}_index(entry, top, j) / {{ type.lanes }}u, is_wanted)]);
 }
 
 fn {{ a }}_unpack(bits: vec4<u32>) -> array<Value, {{ type.lanes }}> {
@@ -57,7 +57,7 @@ fn {{ a }}_unpack(bits: vec4<u32>) -> array<Value, {{ type.lanes }}> {
 
 fn {{ a }}_store_pack(index: u32, seen: array<Value, {{ type.lanes }}>) {
     let values = array({% for lane in range(type.lanes) %}{{ a }}_seen(seen[{{ lane }}]), {% endfor %});
-    {{ a }}_packs[index / {{ type.lanes }}u] = {{ type.pack("values") }};
+    {{ a }}_packs[index / {{ type.lanes }}u] = stored_pack({{ type.pack("values") }});
 }
 {% endif %}
 {% endif %}

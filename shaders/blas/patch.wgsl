@@ -36,7 +36,8 @@
 {% for c in range(columns) if form.packs %}
 {% for r in range(0, rows, lanes) %}
 {% if plain %}
-    let {{ a }}_bits_{{ r }}_{{ c }} = {{ a }}_packs[{{ a }}_index(entry, {{ i ~ r }}, {{ j ~ c }}) / LANES];
+    let {{ a }}_bits_{{ r }}_{{ c }} =
+        loaded_pack({{ a }}_packs[{{ a }}_index(entry, {{ i ~ r }}, {{ j ~ c }}) / LANES]);
 {% else %}
     let {{ a }}_bits_{{ r }}_{{ c }} = {{ a }}_fetch(entry, {{ i ~ r }}, {{ i }}_end, {{ j ~ c }}, {{ j ~ c }}_inside);
 {% endif %}

@@ -59,6 +59,16 @@ impl<'a> Machine<'a> {
     }
 }
 
+/// Whether shaders go to a CPU's driver, even one that imitates another platform. Only those cap loops.
+pub(super) fn is_for_cpu(capabilities: &Capabilities) -> bool {
+    capabilities.loop_iteration_cap.is_some()
+}
+
+/// Whether memory is bound as 64-bit words. A CPU's driver moves one word of one invocation at a time, of any length.
+pub(super) fn has_long_words(capabilities: &Capabilities) -> bool {
+    is_for_cpu(capabilities) && capabilities.i64 && capabilities.f64
+}
+
 /// The least power of two that is at least `wanted`, but within `least..=most`, of which `most` has the last word.
 pub(super) fn lanes(wanted: usize, least: usize, most: usize) -> usize {
     wanted.next_power_of_two().max(least).min(most)

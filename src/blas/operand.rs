@@ -5,6 +5,7 @@
 
 use serde::Serialize;
 
+use super::machine::has_long_words;
 use super::structure::{Diagonal, Mirror};
 use super::view::{Factor, View};
 use super::{Element, ElementType};
@@ -122,7 +123,7 @@ impl Port {
         };
         bind(self.name, stored_type(element, access.written, capabilities));
         if access.packs {
-            bind(self.packs, "vec4<u32>");
+            bind(self.packs, pack_type(capabilities));
         }
         // The shader's arithmetic wraps, so the low 32 bits of each number give the right place within the window.
         args.word(self.origin, origin as u32);
@@ -194,7 +195,12 @@ fn stored_type(element: ElementType, written: bool, capabilities: &Capabilities)
         ElementType::F16 if capabilities.f16 => "f16",
         ElementType::F16 if written => "atomic<u32>",
         ElementType::F16 | ElementType::F32 => "u32",
+        ElementType::F64 | ElementType::C32 if has_long_words(capabilities) => "u64",
         ElementType::F64 | ElementType::C32 => "vec2<u32>",
-        ElementType::C64 => "vec4<u32>",
+        ElementType::C64 => pack_type(capabilities),
     }
+}
+
+fn pack_type(capabilities: &Capabilities) -> &'static str {
+    if has_long_words(capabilities) { "vec2<u64>" } else { "vec4<u32>" }
 }

@@ -10,6 +10,7 @@ use minijinja::{Environment, UndefinedBehavior, Value, context};
 use serde::Serialize;
 
 use super::BlasError;
+use super::machine::{has_long_words, is_for_cpu};
 use crate::Result;
 use crate::runtime::Shader;
 use crate::translate::{Capabilities, prelude};
@@ -81,10 +82,19 @@ pub(crate) fn render(name: &'static str, key: &impl Serialize, capabilities: &Ca
     let device = context! {
         f16 => capabilities.f16,
         f64 => capabilities.f64,
+        long_words => has_long_words(capabilities),
         subgroups => capabilities.subgroup_sizes.is_some(),
     };
     let fault = |error: &minijinja::Error| BlasError::Template { name, message: format!("{error:#}") };
     let template = ENVIRONMENT.as_ref().map_err(fault)?.get_template(name).map_err(|error| fault(&error))?;
     let wgsl = template.render(context! { device, ..Value::from(Serde(key)) }).map_err(|error| fault(&error))?;
-    Ok(wgsl.clone() + &prelude::definitions_for(&wgsl))
+    let definitions = prelude::definitions_for(&wgsl);
+    Ok(if is_for_cpu(capabilities) { with_own_arguments(&wgsl) } else { wgsl } + &definitions)
+}
+
+/// Has a shader copy its arguments as it starts. A CPU's driver would fetch and check each again at every use.
+fn with_own_arguments(wgsl: &str) -> String {
+    let wgsl = wgsl.replace("args.", "own_args.");
+    let (before, main) = wgsl.split_once("fn main(").expect("every template has a main");
+    format!("{before}fn main({}var<private> own_args: Arguments;\n", main.replacen('{', "{\n    own_args = args;", 1))
 }

@@ -89,7 +89,7 @@ fn {{ x }}_advanced(cursor: u32, depth: u32) -> u32 {
 }
 
 fn {{ x }}_read(cursor: u32) -> vec4<u32> {
-    return {{ x }}_packs[cursor];
+    return loaded_pack({{ x }}_packs[cursor]);
 }
 
 fn {{ x }}_read_edge(n: u32, k: u32) -> vec4<u32> {

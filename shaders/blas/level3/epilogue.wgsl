@@ -52,7 +52,8 @@ fn c_stored(index: u32) -> Value {
     if !is_zero(beta) {
 {% for n in range(count) %}
 {% set index = "select(0u, index" ~ n ~ ", is_written" ~ n ~ ")" %}
-        let old{{ n }} = {{ "c_packs[" ~ index ~ " / " ~ type.lanes ~ "u]" if c.packs else "c_stored(" ~ index ~ ")" }};
+{% set pack = "loaded_pack(c_packs[" ~ index ~ " / " ~ type.lanes ~ "u])" %}
+        let old{{ n }} = {{ pack if c.packs else "c_stored(" ~ index ~ ")" }};
 {% endfor %}
 {% for n in range(count) %}
 {% for lane in lanes %}

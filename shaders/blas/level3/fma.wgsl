@@ -68,11 +68,11 @@ fn {{ x }}_advanced(cursor: {{ cursor }}, depth: u32) -> {{ cursor }} {
 
 {% if f.form.packs %}
 fn {{ x }}_read(cursor: {{ cursor }}) -> vec4<u32> {
-    return {{ x }}_packs[cursor];
+    return loaded_pack({{ x }}_packs[cursor]);
 }
 {% elif f.form.element == element %}
 fn {{ x }}_read(cursor: {{ cursor }}) -> vec4<u32> {
-    return vec4({% for lane in lanes %}{{ x }}[cursor[{{ lane }}]], {% endfor %});
+    return vec4({% for lane in lanes %}{{ type.words(x, "cursor[" ~ lane ~ "]") }}, {% endfor %});
 }
 {% else %}
 fn {{ x }}_read(cursor: {{ cursor }}) -> vec4<u32> {
