@@ -47,6 +47,7 @@ const TEMPLATES: &[(&str, &str)] = templates![
     "level3/gather.wgsl",
     "level3/guard.wgsl",
     "level3/product.wgsl",
+    "level3/realign.wgsl",
     "level3/slot.wgsl",
     "level3/solve.wgsl",
     "level3/split.wgsl",

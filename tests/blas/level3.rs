@@ -5,7 +5,9 @@ use serde_json::{from_value, json};
 use wgcl::blas::{self, Element, ElementType, Kernel, Order, ProductInto, Side, Tuning};
 use wgcl::{Complex, Profile, Queue, f16};
 
-use crate::harness::{Factor, effort, factor, narrowed, number, queue, seeded, size, small_windows, triangle};
+use crate::harness::{
+    Factor, effort, factor, gpu_like, narrowed, number, queue, seeded, size, small_windows, triangle,
+};
 use crate::operand::{Kind, Operand, Spec, Storage, error_bound};
 use crate::reference::Dense;
 
@@ -167,6 +169,19 @@ fn symmetric<T: Element>(queue: &Queue) {
 #[test]
 fn symmetric_and_hermitian_products_match_the_reference() {
     for_each_type!(symmetric(&queue()));
+}
+
+/// On a GPU, large `f16` factors are copied a square of packs at a time, and `syr2k` puts its two side by side.
+#[test]
+fn f16_factors_are_realigned_from_every_layout() {
+    let (queue, rng) = (gpu_like(), &mut seeded::<f16>("realigned"));
+    for round in 0..2 * effort() {
+        let (storage, [n, k]) = ([Storage::Full, Storage::Packed][round % 2], [(); 2].map(|()| rng.usize(130..170)));
+        check_symm::<f16>(&queue, rng, [n, 64], storage);
+        check_update::<f16>(&queue, rng, 2, [n, k / 2]);
+    }
+    // The far corner of this triangle's copy is never written.
+    check_trmm::<f16>(&queue, rng, [900, 9], Storage::Full);
 }
 
 fn triangular_kind(rng: &mut Rng) -> Kind {

@@ -169,6 +169,8 @@ fn accumulate() {
 {% set width = c_lanes if c.packs else 1 %}
 {% set turn = invocations * width %}
 {% set at_once = [slab[0] * slab[1] // turn, 1] | max if unrolls else 1 %}
+{# A large split kernel has no registers to spare: eight elements in flight here slow its main loop by a fifth. #}
+{% set at_once = [at_once, 4] | min if splits and tile[0] * tile[1] >= 128 * 128 else at_once %}
 fn write_sums(first_row: u32, first_column: u32, place: u32) {
     let i = first_row + place % SLAB_M;
     let j = first_column + place / SLAB_M;

@@ -7,6 +7,7 @@ use super::product::{Dimension, Product, is_triangular, nonzero_diagonals};
 use super::split::{CHUNK, Split};
 use crate::Result;
 use crate::blas::ElementType;
+use crate::blas::machine::is_for_cpu;
 use crate::blas::operand::{A, ALPHA, Access, BETA, Form, Port, ScalarForm, port};
 use crate::blas::template::{self, Template};
 use crate::blas::tuning::{Core, Kernel, MatrixUnits, SPLIT_RUN, Stage, is_emulated, planes, slice_depth};
@@ -71,12 +72,7 @@ impl Planner<'_> {
         });
         // C is written a pack at a time if no edge of C or of a slab cuts one.
         let (c, lanes) = (&piece.c, piece.c.element.lanes());
-        let packs = kernel.stages > 0
-            && kernel.least_slab_rows(working) >= lanes
-            && lanes > 1
-            && c.is_general()
-            && c.has_aligned_columns()
-            && m.is_multiple_of(lanes as usize);
+        let packs = kernel.stages > 0 && kernel.least_slab_rows(working) >= lanes && piece.has_whole_packs();
         let epilogue = Epilogue::pass(&mut args, piece, packs, capabilities);
         args.word("k", extras.depth as u32);
         args.word("slices", extras.slices as u32);
@@ -237,7 +233,7 @@ impl Shader for ProductShader {
             workgroup_bytes: footprint.bytes,
             c_lanes: self.epilogue.c.element.lanes(),
             is_emulated: is_emulated(self.epilogue.element, capabilities),
-            unrolls: capabilities.loop_iteration_cap.is_none(),
+            unrolls: !is_for_cpu(capabilities),
             grain: if splits { CHUNK as u32 } else { kernel.tile[2] },
         };
         template::render("level3/product.wgsl", &text, capabilities)

@@ -7,6 +7,7 @@ mod dispatch;
 mod piece;
 mod planner;
 mod product;
+mod realign;
 mod scratch;
 mod solve;
 mod split;

@@ -134,6 +134,7 @@ pub(super) fn slice_bytes(product: &Product, slices: usize) -> u64 {
 fn problem(product: &Product) -> Problem {
     Problem {
         has_triangular_output: is_triangular(&product.c),
+        has_ragged_output: !product.has_whole_packs(),
         has_triangular_factor: is_triangular(&product.a) || is_triangular(&product.b),
         unaligned: [product.a, product.b].map(|factor| !Readiness::of(&factor).is_aligned),
         ..Problem::general(product.a.element, product.size(), product.len(Dimension::Batch))

@@ -4,12 +4,13 @@
 //! scratch memory. Partial sums are never rounded to f16.
 
 use super::product::{Dimension, Product, middle};
-use super::scratch::{Scratch, sum_bytes, sums_for};
+use super::realign::realign;
+use super::scratch::{Scratch, aligned_like, copy_bytes, sum_bytes, sums_for};
 use super::split::{Reach, reach};
 use crate::blas::level1::map;
 use crate::blas::level2;
 use crate::blas::tuning::{Choice, Settings};
-use crate::blas::view::{Factor, View};
+use crate::blas::view::{Axis, Factor, View};
 use crate::runtime::Plan;
 use crate::{Event, Queue, Result};
 
@@ -89,6 +90,9 @@ impl<'q> Planner<'q> {
     /// Adds `C = alpha A Bᵀ + beta C` and then the mirror image of `alpha A Bᵀ`, which is conjugated if `is_hermitian`.
     pub(super) fn multiply_with_mirror(&mut self, product: Product, is_hermitian: bool) -> Result<()> {
         let first = product.normalised();
+        if self.is_best_joined(&first) {
+            return self.lending(|planner| planner.multiply_joined(first));
+        }
         let second = Product { a: first.b, b: first.a, beta: Factor::ONE, ..first };
         let second = if is_hermitian { second.conjugate() } else { second };
         let Some(choice) = self.whole_split(&first) else { return self.multiply_both([first, second]) };
@@ -98,6 +102,24 @@ impl<'q> Planner<'q> {
             planner.multiply_split(first, &split, choice)?;
             planner.multiply_split(second, &split.swapped(), choice)
         })
+    }
+
+    /// Whether `A Bᵀ + B Aᵀ` would need large totals, and copies of its factors leave room for pieces.
+    fn is_best_joined(&self, product: &Product) -> bool {
+        let is_general = product.a.is_general() && product.b.is_general() && !product.a.is_empty();
+        let bytes = copy_bytes(&side_by_side(product), false) + product.c.bytes() / 2;
+        rounds(product) && is_general && !self.has_room_for_totals(product) && bytes <= self.scratch.allowance()
+    }
+
+    /// Adds `A Bᵀ + B Aᵀ` as one product: of A beside B's columns last first, and of all those columns last first.
+    fn multiply_joined(&mut self, product: Product) -> Result<()> {
+        let ([n, _, k], shape) = (product.size(), side_by_side(&product));
+        let memory = self.borrow(copy_bytes(&shape, false))?;
+        let forwards = aligned_like(&shape, &memory);
+        let backwards = forwards.transpose().reversed().transpose();
+        realign(&mut self.plan, &product.a, &forwards.block(0..n, 0..k))?;
+        realign(&mut self.plan, &product.b, &backwards.block(0..n, 0..k))?;
+        self.multiply(Product { a: forwards, b: backwards, ..product })
     }
 
     fn multiply_cut(&mut self, product: Product, dimension: Dimension, at: usize) -> Result<()> {
@@ -166,6 +188,12 @@ impl<'q> Planner<'q> {
         }
         self.unbroken_nanoseconds += nanoseconds;
     }
+}
+
+/// A view with the shape of a product's two factors side by side.
+fn side_by_side<'a>(product: &Product<'a>) -> View<'a> {
+    let Product { a, b, .. } = *product;
+    View { columns: Axis::new(2 * a.columns.len, 0), batch: Axis::new(a.batch.len.max(b.batch.len), 0), ..a }
 }
 
 /// Whether C is less precise than the sums.

@@ -128,6 +128,12 @@ impl<'a> Product<'a> {
         (c.columns.len == 1 && is_plain && a.element == c.element).then_some(product)
     }
 
+    /// Whether C consists of whole packs, each of several elements.
+    pub(super) fn has_whole_packs(&self) -> bool {
+        let (c, lanes) = (&self.c, self.c.element.lanes() as usize);
+        lanes > 1 && c.is_general() && c.has_aligned_columns() && c.rows.len.is_multiple_of(lanes)
+    }
+
     /// Whether it writes anything: a block of a triangular C may lie wholly outside the triangle.
     pub(super) fn writes(&self) -> bool {
         let View { rows, columns, structure, .. } = self.c;

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::planner::Planner;
+use super::realign::realign;
 use crate::Result;
-use crate::blas::level1::map;
 use crate::blas::structure::{Diagonal, Structure};
 use crate::blas::view::{Axis, View};
 use crate::blas::{ElementType, Shape};
@@ -21,6 +21,12 @@ const GRAIN: u64 = 256;
 
 /// Where there is room, zeros are made this many bytes at a time, so that a command's products share one clearing.
 const ZEROS_AT_ONCE: u64 = 1 << 18;
+
+/// From this length, the columns of an `f16` copy are padded to whole cache lines, which matrix units read sooner.
+const LONG_COLUMN: usize = 2048;
+
+/// The `f16` in a cache line.
+const CACHE_LINE: usize = 64;
 
 /// What one command has borrowed.
 pub(super) struct Scratch {
@@ -91,7 +97,7 @@ impl Planner<'_> {
     ) -> Result<View<'a>> {
         let source = if by_rows { view.transpose() } else { view };
         let copy = aligned_like(&source, keep.insert(self.borrow(copy_bytes(&view, by_rows))?));
-        map::copy(&mut self.plan, &source, &copy)?;
+        realign(&mut self.plan, &source, &copy)?;
         Ok(if by_rows { copy.transpose() } else { copy })
     }
 }
@@ -105,7 +111,9 @@ pub(super) fn borrowed_bytes(element: ElementType, Shape(rows, columns): Shape, 
 
 /// A view's shape once its columns are padded.
 fn padded(view: &View) -> Shape {
-    Shape(view.rows.len.next_multiple_of(view.element.lanes() as usize), view.columns.len)
+    let is_long = view.element == ElementType::F16 && view.rows.len >= LONG_COLUMN;
+    let grain = if is_long { CACHE_LINE } else { view.element.lanes() as usize };
+    Shape(view.rows.len.next_multiple_of(grain), view.columns.len)
 }
 
 /// The memory that an [aligned copy](Planner::aligned_copy) takes.

@@ -17,7 +17,7 @@ use crate::translate::{Capabilities, CooperativeMatrix};
 pub(crate) const SPLIT_RUN: u32 = 16;
 
 /// The longest side of a tile.
-const MOST_TILE: u32 = 512;
+pub(crate) const MOST_TILE: u32 = 512;
 
 /// Products that one step of a main loop may unroll to. It bounds the time to compile a kernel.
 const MOST_UNROLLED: u32 = 4096;

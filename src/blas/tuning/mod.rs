@@ -18,10 +18,10 @@ use std::{env, fmt, fs};
 use serde::{Deserialize, Serialize};
 
 pub use self::kernel::{Core, Kernel, MatrixUnits};
-pub(crate) use self::kernel::{SPLIT_RUN, Stage, is_emulated, planes};
+pub(crate) use self::kernel::{MOST_TILE, SPLIT_RUN, Stage, is_emulated, planes};
 pub use self::search::{TuneProgress, tune};
 pub use self::select::Speed;
-pub(crate) use self::select::{Choice, Problem, Selector, slice_depth};
+pub(crate) use self::select::{Choice, Problem, SLICE_GRAIN, Selector, slice_depth};
 pub(crate) use self::settings::Settings;
 pub use self::settings::strict;
 use super::{BlasError, ElementType};
@@ -32,6 +32,10 @@ const VERSION: u32 = 1;
 
 /// Measurements, each for the devices whose names start with its own.
 const MEASURED: &[&str] = &[include_str!("data/h100.json")];
+
+/// Devices with the chip of a measured one, and that one's name. Its kernels serve them once they have proved right.
+const SAME_CHIP: &[(&str, &str)] =
+    &[("NVIDIA H200", "NVIDIA H100"), ("NVIDIA GH200", "NVIDIA H100"), ("NVIDIA H800", "NVIDIA H100")];
 
 /// The defaults of a GPU whose vendor is unknown.
 const ANY: &str = include_str!("data/any.json");
@@ -99,10 +103,14 @@ impl Tuning {
             Some(Err(error)) => log::warn!("{error}; run `wgcl tune` again"),
             None => {}
         }
+        let twin = SAME_CHIP.iter().find(|(name, _)| device.name().starts_with(name)).map(|(_, measured)| *measured);
         for text in MEASURED {
             let shipped = Self::parse(text, "shipped measurements")?;
             if shipped.was_measured_on(device) {
                 return Ok(Self { is_proven: true, ..shipped });
+            }
+            if twin.is_some() && shipped.device.as_deref() == twin {
+                return Ok(shipped);
             }
         }
         Self::unmeasured(device)

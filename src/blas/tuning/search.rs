@@ -111,7 +111,7 @@ fn prune(tuning: &mut Tuning, elements: &[ElementType], device: &Device) {
         let mut chosen = HashSet::new();
         for [m, n] in SIDES.into_iter().flat_map(|m| SIDES.map(|n| [m, n])).filter(|[m, n]| m >= n) {
             for (k, batch) in [(64, 1), (32, 10_000), (512, 1), (512, 30), (1500, 1), (4000, 1), (100_000, 1)] {
-                let problem = Problem::general(element, [m, n, k], batch);
+                let problem = Problem { has_ragged_output: m % 8 != 0, ..Problem::general(element, [m, n, k], batch) };
                 chosen.insert(selector.choose(&problem, usize::MAX, |_| true).kernel);
                 chosen.insert(selector.choose(&problem, usize::MAX, |kernel| !kernel.splits()).kernel);
             }

@@ -68,6 +68,8 @@ pub(crate) struct Problem {
     pub batch: usize,
     /// Only a triangle of C is computed.
     pub has_triangular_output: bool,
+    /// C is written element by element.
+    pub has_ragged_output: bool,
     /// A factor is triangular, so that tiles are half as deep on average.
     pub has_triangular_factor: bool,
     /// Which factors matrix units can only read from an aligned copy.
@@ -77,7 +79,15 @@ pub(crate) struct Problem {
 impl Problem {
     /// A product of general, aligned matrices.
     pub fn general(element: ElementType, size: [usize; 3], batch: usize) -> Self {
-        Self { element, size, batch, has_triangular_output: false, has_triangular_factor: false, unaligned: [false; 2] }
+        Self {
+            element,
+            size,
+            batch,
+            has_triangular_output: false,
+            has_ragged_output: false,
+            has_triangular_factor: false,
+            unaligned: [false; 2],
+        }
     }
 
     /// The tiles of `kernel` that have anything to compute.
@@ -201,7 +211,9 @@ impl Selector {
         let crowd = (problem.tiles(&kernel) * slices) as f32 / units;
         let crowd = if problem.has_triangular_factor { (0.5 * crowd + 0.25).max(1.0) } else { crowd.ceil() };
         let depth = (slice_depth(size[2], slices) as f32).min((k / tile_k).ceil() * tile_k) + speed.overhead;
-        let flops = flops_per_product(element) * tile_m * tile_n * depth * units;
+        // Lagging and writing C element by element compete for registers, which matrix units have few of to spare.
+        let is_cramped = kernel.lags && problem.has_ragged_output && matches!(kernel.core, Core::Matrix(_));
+        let flops = flops_per_product(element) * tile_m * tile_n * depth * units * if is_cramped { 1.08 } else { 1.0 };
         let arithmetic = flops * (crowd / speed.crowded).max(1.0 / speed.alone + 0.7 * (crowd - 1.0) / speed.crowded);
 
         let moving =
