@@ -1,19 +1,28 @@
 {# A pack in workgroup memory: a vector, where WGSL has one, so that it moves in one instruction. #}
 {% import "elements/" ~ element ~ ".wgsl" as type %}
-{% set slot = "array<Real, 2>" if is_emulated else "vec" ~ type.lanes * (2 if type.is_complex else 1) ~ "<Real>" %}
-{# Not for constructing: naga's HLSL would define one function for an array and again for its alias. #}
-alias Slot = {{ slot }};
+{% if is_emulated %}
+{# Not an alias: naga writes one of an array as a second type in SPIR-V, and as a second constructor in HLSL. #}
+struct Slot {
+    values: array<Value, LANES>,
+}
+{% else %}
+alias Slot = vec{{ type.lanes * (2 if type.is_complex else 1) }}<Real>;
+{% endif %}
 
 fn to_slot(values: array<Value, LANES>) -> Slot {
-{% if type.is_complex %}
-    return {{ slot }}({% for lane in range(type.lanes) %}values[{{ lane }}].re, values[{{ lane }}].im, {% endfor %});
+{% if is_emulated %}
+    return Slot(values);
+{% elif type.is_complex %}
+    return Slot({% for lane in range(type.lanes) %}values[{{ lane }}].re, values[{{ lane }}].im, {% endfor %});
 {% else %}
-    return {{ slot }}({% for lane in range(type.lanes) %}values[{{ lane }}], {% endfor %});
+    return Slot({% for lane in range(type.lanes) %}values[{{ lane }}], {% endfor %});
 {% endif %}
 }
 
 fn to_pack(slot: Slot) -> array<Value, LANES> {
-{% if type.is_complex %}
+{% if is_emulated %}
+    return slot.values;
+{% elif type.is_complex %}
     return array<Value, LANES>(
 {% for lane in range(type.lanes) %}
         Value(slot[{{ 2 * lane }}], slot[{{ 2 * lane + 1 }}]),
