@@ -1,4 +1,4 @@
-// Answers with an fma, and with how many iterations a long loop really ran.
+// Answers with an fma, with how many iterations a long loop really ran, and with a product of a subnormal double.
 
 @compute @workgroup_size(1)
 fn main() {
@@ -11,4 +11,5 @@ fn main() {
     }
     answers[1] = count;
     answers[2] = state;
+    answers[3] = tripled_subnormal(args.subnormal);
 }

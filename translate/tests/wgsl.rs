@@ -283,9 +283,35 @@ fn the_output_grows_in_step_with_the_source() {
     assert!(lines(500) <= 11 * lines(50));
 }
 
-/// `count` copies of `text`, each with its number for `#`.
+/// `count` copies of `text`, each with its number for `#` and the next for `@`.
 fn numbered(count: usize, text: &str) -> String {
-    (0..count).map(|i| text.replace('#', &i.to_string())).collect()
+    (0..count).map(|i| text.replace('#', &i.to_string()).replace('@', &(i + 1).to_string())).collect()
+}
+
+#[test]
+fn facts_travel_backwards_through_any_number_of_variables() {
+    let source = format!(
+        "kernel void k(global int *a, global int *b, int n) {{
+            {} p2000[n & 1] = b;
+            for (int i = 0; i < n; i++) {{ {} }}
+            *p0[n & 1] = 1;
+        }}",
+        numbered(2001, "global int *p#[2] = {0, 0};"),
+        numbered(2000, "p#[i & 1] = p@[i >> 1 & 1];")
+    );
+    let program = program(&source, &Capabilities::desktop()).unwrap();
+    assert_eq!(program.usage(0).unwrap().access, [None, Some(Access::Write), None]);
+
+    let source = format!(
+        "kernel void k(global int *a, int n) {{
+            {} v2000 = get_local_id(0);
+            while (v0 < n) {{ {} barrier(CLK_GLOBAL_MEM_FENCE); ++*a; }}
+        }}",
+        numbered(2001, "int v# = 0;"),
+        numbered(2000, "v# = v@;")
+    );
+    let barriers = |can| translate(&source, &can).unwrap().matches("workgroupBarrier").count();
+    assert!(barriers(Capabilities::desktop().narrowed(Profile::Dx12)) > barriers(Capabilities::desktop()));
 }
 
 #[test]

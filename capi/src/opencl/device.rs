@@ -1,6 +1,6 @@
 //! Devices, and what they report. Limits are the true ones, even where they are under OpenCL's minimums.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use opencl_sys::*;
 use wgcl::{DeviceKind, ImageDescription, ImageKind};
@@ -35,7 +35,6 @@ static AS_CPUS: LazyLock<Vec<Handle<Device>>> = LazyLock::new(|| {
 pub(crate) struct Device {
     pub runtime: wgcl::Device,
     kind: cl_device_type,
-    subnormal_doubles: OnceLock<bool>,
 }
 
 impl Object for Device {
@@ -45,7 +44,7 @@ impl Object for Device {
 
 impl Device {
     fn new(runtime: wgcl::Device, kind: cl_device_type) -> Handle<Self> {
-        Handle::new(Self { runtime, kind, subnormal_doubles: OnceLock::new() })
+        Handle::new(Self { runtime, kind })
     }
 
     /// The largest buffer, which is the largest that a kernel can take.
@@ -57,18 +56,6 @@ impl Device {
     pub(super) fn subgroup_size(&self) -> Option<usize> {
         let offered = self.runtime.opencl_c_features().contains(&"__opencl_c_subgroups");
         self.runtime.capabilities().subgroup_sizes.as_ref().filter(|_| offered).map(|sizes| *sizes.end() as usize)
-    }
-
-    /// Whether it computes with subnormal doubles. GPUs and emulation do, but some lavapipes take them for zero.
-    fn keeps_subnormal_doubles(&self) -> bool {
-        let doubled = || -> wgcl::Result<Vec<f64>> {
-            let queue = wgcl::Context::new(std::slice::from_ref(&self.runtime))?.queue();
-            let x = queue.upload(&[f64::from_bits(1)])?;
-            wgcl::blas::scal(&queue, 2.0, &x)?;
-            queue.read(&x)
-        };
-        !self.runtime.is_software()
-            || *self.subnormal_doubles.get_or_init(|| doubled().is_ok_and(|x| x[0].to_bits() == 2))
     }
 
     /// A sub-buffer starts at a multiple of this many bytes.
@@ -154,7 +141,7 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
             Info::of::<cl_uint>(has_double().into())
         }
         CL_DEVICE_DOUBLE_FP_CONFIG => {
-            let subnormals = if device.keeps_subnormal_doubles() { CL_FP_DENORM } else { 0 };
+            let subnormals = if device.runtime.keeps_subnormal_doubles().unwrap_or(false) { CL_FP_DENORM } else { 0 };
             Info::of::<cl_device_fp_config>(ieee | CL_FP_FMA | subnormals | if can.f64 { 0 } else { CL_FP_SOFT_FLOAT })
         }
         // Work-items fill a GPU's lanes; vectors within one gain nothing.

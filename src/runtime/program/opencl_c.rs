@@ -60,11 +60,11 @@ fn build_error(diagnostics: Diagnostics) -> Error {
 
 /// Compiles the units for one device, adding to each the files that it included.
 pub(super) fn build(context: &Context, position: usize, units: &mut [Unit], kind: ProgramKind) -> Result<Build> {
-    let capabilities = probe::capabilities(&context.devices()[position])?;
+    let capabilities = &probe::findings(&context.devices()[position])?.capabilities;
     let compile = |unit: &mut Unit| {
         let headers: Vec<_> = unit.headers.iter().map(|(name, text)| wgcl_translate::Source::new(name, text)).collect();
         let (source, options) = (wgcl_translate::Source::new(&unit.name, &unit.source), parse_options(&unit.options)?);
-        let object = wgcl_translate::compile(&source, &headers, &options, &capabilities).map_err(build_error)?;
+        let object = wgcl_translate::compile(&source, &headers, &options, capabilities).map_err(build_error)?;
         unit.headers.extend(object.included().iter().map(|file| (file.name.clone(), file.text.clone())));
         Ok(object)
     };

@@ -5,13 +5,11 @@
 //! zeros, infinities and NaNs. Hiding is usually free, since a multiply-add costs what either half does: `s + t`
 //! becomes `s * 1 + t` and `a * b` becomes `a * b + -0`, with a 1 and a -0 that the driver cannot see.
 
-use rustc_hash::FxHashMap;
-
-use super::flow::{Flow, Lattice};
+use super::flow::{Flow, Lattice, Solver};
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::Capabilities;
 use crate::ir::{
-    Action, ArrayId, Builder, Effect, Function, Jump, Label, Module, Op, Statement, Type, Value, Values, float_value,
+    Action, Builder, Effect, Function, Jump, Label, Module, Op, Statement, Type, Value, Values, float_value,
 };
 
 /// The most terms of a sum that are looked at.
@@ -61,35 +59,27 @@ impl Lattice for Form {
 
 /// The form of each value. A driver may see through copies, and through memory that the kernel itself wrote.
 fn forms(function: &Function) -> Flow<Form> {
-    let (mut forms, mut stored) = (Flow::new(function), FxHashMap::<ArrayId, Form>::default());
-    loop {
-        let before = stored.clone();
-        forms.solve(function, |forms, statement| match statement {
-            Statement::Let(value) => match function.op(*value) {
-                Some((Op::FloatAdd | Op::FloatSub | Op::MultiplyAdd | Op::FusedMultiplyAdd, _)) => {
-                    forms.raise(*value, &SUM)
-                }
-                Some((Op::FloatMul | Op::FloatDiv, _)) => forms.raise(*value, &PRODUCT),
-                Some((
-                    Op::FloatNegate | Op::FloatAbs | Op::FloatToFloat(_) | Op::Bitcast(_) | Op::Select,
-                    operands,
-                )) => {
-                    operands.iter().for_each(|&operand| forms.pass(operand, *value));
-                }
-                _ => {}
-            },
-            Statement::Action(Action { effect: Effect::Write(array), operands, .. }) => {
-                operands.iter().for_each(|&operand| stored.entry(*array).or_default().join(&forms[operand]));
+    let mut forms = Solver::new(function);
+    forms.solve(|forms, statement| match statement {
+        Statement::Let(value) => match function.op(*value) {
+            Some((Op::FloatAdd | Op::FloatSub | Op::MultiplyAdd | Op::FusedMultiplyAdd, _)) => {
+                forms.raise(*value, &SUM)
             }
-            Statement::Action(Action { effect: Effect::Read { array, .. }, results, .. }) => {
-                results.iter().for_each(|&result| forms.raise(result, stored.get(array).unwrap_or(&NEITHER)));
+            Some((Op::FloatMul | Op::FloatDiv, _)) => forms.raise(*value, &PRODUCT),
+            Some((Op::FloatNegate | Op::FloatAbs | Op::FloatToFloat(_) | Op::Bitcast(_) | Op::Select, operands)) => {
+                operands.iter().for_each(|&operand| forms.pass(operand, *value));
             }
             _ => {}
-        });
-        if stored == before {
-            return forms;
+        },
+        Statement::Action(Action { effect: Effect::Write(array), operands, .. }) => {
+            operands.iter().for_each(|&operand| forms.store(operand, *array));
         }
-    }
+        Statement::Action(Action { effect: Effect::Read { array, .. }, results, .. }) => {
+            results.iter().for_each(|&result| forms.load(*array, result));
+        }
+        _ => {}
+    });
+    forms.finish()
 }
 
 struct Protector<'a> {

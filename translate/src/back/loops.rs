@@ -72,8 +72,7 @@ pub(super) fn varying(function: &Function, construct: &Construct, arrays: &[Arra
             }
             Statement::Action(read)
                 if Array::is_constant_read(arrays, read) && !varying.contains(&read.operands[0]) => {}
-            Statement::Action(action) => varying.extend(&action.results),
-            Statement::Construct(inner) => varying.extend(&inner.results),
+            _ => varying.extend(statement.results()),
         }
     }
     varying

@@ -7,6 +7,7 @@ mod arguments;
 mod batch;
 mod bounds;
 mod delay;
+mod divergence;
 mod fences;
 mod floats;
 mod flow;

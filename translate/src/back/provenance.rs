@@ -1,9 +1,9 @@
 //! Which objects each pointer can point into. Integers and memory carry this too, since pointers pass through both.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::flow::{Flow, Lattice};
+use super::flow::{Flow, Lattice, Solver};
 use crate::diagnostics::Diagnostic;
 use crate::ir::{Action, Effect, Function, Op, Root, RootId, Statement, Type, Value};
 
@@ -63,17 +63,13 @@ pub(super) fn provenance(
     object_of: impl Fn(RootId) -> Object,
 ) -> Result<Flow<Origins>, Diagnostic> {
     let only = |object: Object| Origins { objects: SmallVec::from_slice(&[object]), ..Origins::default() };
-    let mut flow = Flow::new(function);
+    let mut flow = Solver::new(function);
     function.addresses().for_each(|(address, root)| flow.raise(address, &only(object_of(root))));
     if let Some(null) = function.null() {
         flow.raise(null, &Origins { stray: true, ..Origins::default() });
     }
-    let mut tracer = Tracer { function, contents: FxHashMap::default(), contents_changed: false, settled: false };
     for settled in [false, true] {
-        (tracer.settled, tracer.contents_changed) = (settled, true);
-        while std::mem::take(&mut tracer.contents_changed) {
-            flow.solve(function, |flow, statement| tracer.transfer(flow, statement));
-        }
+        flow.solve(|flow, statement| Tracer { function, settled }.transfer(flow, statement));
     }
     let mut refusal = None;
     function.body.walk_actions(|action| {
@@ -83,7 +79,7 @@ pub(super) fn provenance(
             refusal.get_or_insert(Diagnostic::error(action.span, FOREIGN));
         }
     });
-    refusal.map_or(Ok(flow), Err)
+    refusal.map_or(Ok(flow.finish()), Err)
 }
 
 /// Whether a function, before any pass, makes pointers in a way that [`provenance`] might refuse: from integers, or from
@@ -113,15 +109,12 @@ pub(crate) fn makes_pointers_from_bits(function: &Function) -> bool {
 
 struct Tracer<'a> {
     function: &'a Function,
-    /// The origins of all that is stored in each object.
-    contents: FxHashMap<Object, Origins>,
-    contents_changed: bool,
     /// Objects have spread as far as they go, so a pointer that has none came from outside.
     settled: bool,
 }
 
 impl Tracer<'_> {
-    fn transfer(&mut self, flow: &mut Flow<Origins>, statement: &Statement) {
+    fn transfer(&self, flow: &mut Solver<Origins, Object>, statement: &Statement) {
         match statement {
             Statement::Let(value) => match self.function.op(*value) {
                 Some((Op::Offset(_), operands)) => flow.pass(operands[0], *value),
@@ -139,18 +132,16 @@ impl Tracer<'_> {
         }
     }
 
-    fn action(&mut self, flow: &mut Flow<Origins>, action: &Action) {
+    fn action(&self, flow: &mut Solver<Origins, Object>, action: &Action) {
         match action.effect {
             Effect::Load(_) => {
                 let (result, is_pointer) = (action.results[0], self.function.ty(action.results[0]) == Type::Pointer);
                 for object in flow[action.operands[0]].objects.clone() {
-                    match (object, self.contents.get(&object)) {
-                        (_, Some(contents)) => flow.raise(result, contents),
-                        (Object::Buffer(_), _) if is_pointer => {
-                            flow.raise(result, &Origins { foreign: true, ..Default::default() })
-                        }
-                        (Object::Constants, _) if is_pointer => flow.pass(action.operands[0], result),
-                        _ => {}
+                    match object {
+                        Object::Local(_) | Object::Private(_) => flow.load(object, result),
+                        _ if !is_pointer => {}
+                        Object::Buffer(_) => flow.raise(result, &Origins { foreign: true, ..Default::default() }),
+                        Object::Constants => flow.pass(action.operands[0], result),
                     }
                 }
                 if is_pointer {
@@ -160,19 +151,17 @@ impl Tracer<'_> {
                 }
             }
             Effect::Store(_) => {
-                let holders = flow[action.operands[0]].objects.iter();
-                for object in holders.filter(|object| matches!(object, Object::Local(_) | Object::Private(_))) {
-                    let contents = self.contents.entry(*object).or_default();
-                    let before = contents.clone();
-                    action.operands[1..].iter().for_each(|&value| contents.join(&flow[value]));
-                    self.contents_changed |= *contents != before;
+                for object in flow[action.operands[0]].objects.clone() {
+                    if matches!(object, Object::Local(_) | Object::Private(_)) {
+                        action.operands[1..].iter().for_each(|&value| flow.store(value, object));
+                    }
                 }
             }
             _ => {}
         }
     }
 
-    fn made_from_bits(&self, flow: &mut Flow<Origins>, pointer: Value, may_be_address: bool) {
+    fn made_from_bits(&self, flow: &mut Solver<Origins, Object>, pointer: Value, may_be_address: bool) {
         let foreign = self.settled && may_be_address && flow[pointer].objects.is_empty();
         flow.raise(pointer, &Origins { objects: SmallVec::new(), stray: true, foreign });
     }

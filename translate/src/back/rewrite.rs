@@ -20,6 +20,10 @@ pub(super) trait Pass: Sized {
     /// Runs before the body is copied.
     fn prologue(&mut self, _: &mut Rewriter) {}
 
+    fn body(&mut self, rewriter: &mut Rewriter) {
+        rewriter.region(self, &rewriter.old.body);
+    }
+
     fn operation(&mut self, rewriter: &mut Rewriter, value: Value) {
         rewriter.copy_operation(value);
     }
@@ -62,7 +66,7 @@ pub(super) fn rewrite<P: Pass>(old: &Function, pass: &mut P) -> Function {
         rewriter.set(parameter, copy);
     }
     pass.prologue(&mut rewriter);
-    rewriter.region(pass, &old.body);
+    pass.body(&mut rewriter);
     let mut function = new.finish();
     sweep(&mut function);
     debug_assert_eq!(crate::ir::verify(&function), Ok(()), "after {}", std::any::type_name::<P>());

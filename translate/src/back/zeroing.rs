@@ -6,15 +6,15 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::divergence::may_part_at_barriers;
 use super::memory::{Array, Space};
 use super::optimise::next_values;
 use super::rewrite::{Pass, Rewriter, rewrite};
 use super::specialise::invocation_index;
 use crate::ir::{
-    Action, ArrayId, Builder, Construct, ConstructKind, Effect, Function, Input, Label, Op, Region, Statement, Value,
-    Values, evaluate,
+    Action, ArrayId, Builder, Construct, Effect, Function, Input, Op, Region, Statement, Value, Values, evaluate,
 };
 
 /// The most stores for each work-item that are not made a loop.
@@ -31,13 +31,12 @@ pub(super) fn clear_local_memory(function: Function, arrays: &[Array], workgroup
         function: &function,
         arrays,
         workgroup,
-        uniform: FxHashSet::default(),
+        may_part: may_part_at_barriers(&function, false).into_iter(),
         tables: FxHashMap::default(),
         covered: FxHashMap::default(),
-        open: vec![Label::BODY],
         unproved: BTreeSet::new(),
     };
-    proof.region(&function.body, &mut Vec::new(), Path { together: true, first_time: true, in_loop: false });
+    proof.region(&function.body, &mut Vec::new(), Path { first_time: true, in_loop: false });
     let unproved = proof.unproved;
     if unproved.is_empty() { function } else { rewrite(&function, &mut Clearer { unproved, arrays, workgroup }) }
 }
@@ -45,8 +44,6 @@ pub(super) fn clear_local_memory(function: Function, arrays: &[Array], workgroup
 /// How the work-items get to some code.
 #[derive(Clone, Copy)]
 struct Path {
-    /// All of them do, or none.
-    together: bool,
     /// If it ever runs, it runs in the first iteration of the loop around it, which is the one that is analysed.
     first_time: bool,
     in_loop: bool,
@@ -56,13 +53,12 @@ struct Proof<'a> {
     function: &'a Function,
     arrays: &'a [Array],
     workgroup: [u32; 3],
-    /// The values, besides constants, that all work-items agree on.
-    uniform: FxHashSet<Value>,
+    /// For each barrier that is still to come, whether only some work-items may reach it.
+    may_part: std::vec::IntoIter<bool>,
     /// The value in each work-item of those that depend on local ids alone.
     tables: FxHashMap<Value, Option<Rc<[u64]>>>,
     /// The elements that are known to be written.
     covered: FxHashMap<ArrayId, Rc<[bool]>>,
-    open: Vec<Label>,
     unproved: BTreeSet<ArrayId>,
 }
 
@@ -70,59 +66,28 @@ struct Proof<'a> {
 type Stores = Vec<(ArrayId, Value)>;
 
 impl Proof<'_> {
-    fn is_uniform(&self, value: Value) -> bool {
-        self.function.constant(value).is_some() || self.uniform.contains(&value)
-    }
-
-    /// Gives the position of the outermost open construct that only some of the work-items may jump to.
-    fn region(&mut self, region: &Region, stores: &mut Stores, mut path: Path) -> usize {
-        let mut split = usize::MAX;
+    fn region(&mut self, region: &Region, stores: &mut Stores, path: Path) {
         for statement in &region.statements {
             match statement {
-                Statement::Let(value) => match self.function.op(*value) {
-                    Some((Op::Query(_) | Op::Input(Input::InvocationId { .. }), _)) | None => {}
-                    Some((_, operands)) => {
-                        if operands.iter().all(|&operand| self.is_uniform(operand)) {
-                            self.uniform.insert(*value);
-                        }
-                    }
-                },
+                Statement::Let(_) => {}
                 Statement::Action(action) => self.action(action, stores, path),
-                Statement::Construct(construct) => {
-                    split = split.min(self.construct(construct, stores, path));
-                    path.together &= split >= self.open.len();
-                }
+                Statement::Construct(construct) => self.construct(construct, stores, path),
             }
         }
-        let target = region.exit.as_ref().and_then(|jump| self.open.iter().rposition(|&label| label == jump.target));
-        target.filter(|_| !path.together).map_or(split, |target| split.min(target))
     }
 
-    fn construct(&mut self, construct: &Construct, stores: &mut Stores, mut path: Path) -> usize {
+    fn construct(&mut self, construct: &Construct, stores: &mut Stores, mut path: Path) {
         path.first_time &= !path.in_loop;
-        match &construct.kind {
-            ConstructKind::Block | ConstructKind::Routine(_) => {}
-            ConstructKind::If(condition) => path.together &= self.is_uniform(*condition),
-            ConstructKind::Loop { parameters, initial, .. } => {
-                let uniform: Values = parameters
-                    .iter()
-                    .zip(initial)
-                    .filter(|pair| self.is_uniform(*pair.1))
-                    .map(|pair| *pair.0)
-                    .collect();
-                self.uniform.extend(uniform);
-                path = Path { first_time: path.first_time && next_values(construct).is_some(), in_loop: true, ..path };
-            }
+        if construct.is_loop() {
+            path = Path { first_time: path.first_time && next_values(construct).is_some(), in_loop: true };
         }
-        let (covered, mut split, mut arms) = (self.covered.clone(), usize::MAX, Vec::new());
-        self.open.push(construct.label);
+        let (covered, mut arms) = (self.covered.clone(), Vec::new());
         for region in &construct.regions {
             let mut inner = stores.clone();
-            split = split.min(self.region(region, &mut inner, path));
+            self.region(region, &mut inner, path);
             self.covered.clone_from(&covered);
             arms.push(inner);
         }
-        self.open.pop();
         let mut statements = construct.regions.iter().flat_map(|region| &region.statements);
         if let [first, second] = &arms[..]
             && !statements.any(|statement| matches!(statement, Statement::Construct(_)))
@@ -130,7 +95,6 @@ impl Proof<'_> {
             let both: Stores = first[stores.len()..].iter().filter(|store| second.contains(store)).copied().collect();
             stores.extend(both);
         }
-        split
     }
 
     fn action(&mut self, action: &Action, stores: &mut Stores, path: Path) {
@@ -146,8 +110,11 @@ impl Proof<'_> {
                 let is_written = stores.contains(&(array, index)) || self.is_covered(array, index);
                 self.unproved.extend((!is_written).then_some(array));
             }
-            Effect::Barrier { .. } if path.together && path.first_time => {
-                stores.iter().for_each(|&(array, index)| self.cover(array, index));
+            Effect::Barrier { .. } => {
+                let is_reached_by_all = self.may_part.next() == Some(false);
+                if is_reached_by_all && path.first_time {
+                    stores.iter().for_each(|&(array, index)| self.cover(array, index));
+                }
             }
             _ => {}
         }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::arrays::View;
 use super::{Memory, WIDEST};
-use crate::back::flow::{Flow, Lattice};
+use crate::back::flow::{Flow, Lattice, Solver};
 use crate::back::provenance::{Object, Origins};
 use crate::back::rewrite::{Pass, Rewriter};
 use crate::back::specialise::word;
@@ -49,11 +49,11 @@ fn power_in(bytes: i64) -> u32 {
 /// The step of each pointer.
 pub(super) fn steps(function: &Function, memory: &Memory) -> Flow<Step> {
     let exactly = |bytes: u32| Step { unit: bytes, align: bytes };
-    let mut flow = Flow::new(function);
+    let mut flow = Solver::<Step>::new(function);
     for (address, root) in function.addresses() {
         flow.raise(address, &exactly(memory.alignment_of(function.root(root))));
     }
-    flow.solve(function, |flow, statement| match statement {
+    flow.solve(|flow, statement| match statement {
         Statement::Let(value) if function.ty(*value) == Type::Pointer => match function.op(*value) {
             Some((Op::Offset(stride), &[pointer, index])) => {
                 let align = power_in(i64::from(stride) << function.facts(index).trailing_zeros().min(WIDEST));
@@ -70,7 +70,7 @@ pub(super) fn steps(function: &Function, memory: &Memory) -> Flow<Step> {
         }
         _ => {}
     });
-    flow
+    flow.finish()
 }
 
 /// A pointer in the copy. Its offset in bytes is `units * unit + bytes`.

@@ -42,8 +42,7 @@ fn place(label: Label, again: bool) -> u32 {
 struct Start<'a>(FxHashMap<Label, &'a Construct>);
 
 impl Pass for Start<'_> {
-    /// Builds the whole body, so nothing is left to copy.
-    fn prologue(&mut self, rewriter: &mut Rewriter) {
+    fn body(&mut self, rewriter: &mut Rewriter) {
         let [awaited, votes] = ["awaited", "votes"].map(|name| rewriter.new.variable(name, 8));
         let zero = rewriter.new.word(NOTHING);
         [awaited, votes].into_iter().for_each(|variable| rewriter.new.put(zero, variable));

@@ -3,9 +3,9 @@
 //! FXC refuses a barrier that it cannot prove the whole group to reach, and a store that it can prove to be a race.
 //! lavapipe counts even a barrier that nobody reaches, and drops the work-items that pass more of those than the first.
 
-mod divergence;
 mod lockstep;
 
+use super::divergence::may_part_at_barriers;
 use super::memory::{Array, Space};
 use super::rewrite::{Pass, Rewriter, rewrite};
 use super::specialise::{invocation_index, word};
@@ -14,7 +14,7 @@ use crate::layout::Word;
 
 /// `kernel` with every barrier where the whole group is seen to reach it.
 pub(super) fn align_barriers(kernel: Function, module: &Module, for_fxc: bool) -> Function {
-    match divergence::may_part_at_barrier(&kernel, for_fxc) {
+    match may_part_at_barriers(&kernel, for_fxc).contains(&true) {
         true => super::optimise::optimise(lockstep::lockstep(&kernel), module),
         false => kernel,
     }

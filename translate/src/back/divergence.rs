@@ -1,12 +1,16 @@
-//! Finds whether a group's work-items may, for all that a compiler can tell, take different ways to a barrier.
+//! Finds the barriers to which a group's work-items may, for all that a compiler can tell, take different ways.
 //!
 //! A value *varies* if it comes from a local id or from memory, or is chosen by a branch on a value that varies.
 
 use crate::ir::{Action, Construct, ConstructKind, Effect, Function, Input, Op, Region, Statement, Type, Value};
 
-pub(super) fn may_part_at_barrier(function: &Function, for_fxc: bool) -> bool {
+/// The most walks through a function. Each follows what varies one turn further round its loops.
+const MAX_ROUNDS: usize = 32;
+
+/// For each barrier in order, whether only some of the group may reach it.
+pub(super) fn may_part_at_barriers(function: &Function, for_fxc: bool) -> Vec<bool> {
     if !function.body.has_barrier() {
-        return false;
+        return Vec::new();
     }
     let mut search = Search {
         function,
@@ -15,13 +19,17 @@ pub(super) fn may_part_at_barrier(function: &Function, for_fxc: bool) -> bool {
         is_tested: vec![false; function.values.len()],
         loop_parts: vec![false; function.labels],
         open: Vec::new(),
-        has_learned: true,
-        has_found: false,
+        has_learned: false,
+        barriers: Vec::new(),
     };
-    while std::mem::take(&mut search.has_learned) && !search.has_found {
+    for _ in 0..MAX_ROUNDS {
+        search.barriers.clear();
         search.region(&function.body, false);
+        if !std::mem::take(&mut search.has_learned) {
+            return search.barriers;
+        }
     }
-    search.has_found
+    vec![true; search.barriers.len()]
 }
 
 struct Search<'a> {
@@ -34,7 +42,7 @@ struct Search<'a> {
     /// The constructs around this point. The body is at depth 0, and the first of these at 1.
     open: Vec<&'a Construct>,
     has_learned: bool,
-    has_found: bool,
+    barriers: Vec<bool>,
 }
 
 impl<'a> Search<'a> {
@@ -48,7 +56,7 @@ impl<'a> Search<'a> {
                     Some((_, operands)) => self.mark(*value, self.any_varies(operands)),
                 },
                 Statement::Action(Action { effect, operands, results, .. }) => {
-                    self.has_found |= apart && matches!(effect, Effect::Barrier { .. });
+                    self.barriers.extend(statement.is_barrier().then_some(apart));
                     let varies = !matches!(effect, Effect::Call(_)) || self.any_varies(operands);
                     results.iter().for_each(|&result| self.mark(result, varies));
                 }
