@@ -96,6 +96,22 @@ fn small_arrays_become_values() {
 }
 
 #[test]
+fn loops_of_emulated_doubles_are_not_copied() {
+    for (head, count) in [("_Pragma(\"unroll\")", "16"), ("", "n")] {
+        let source = format!(
+            "kernel void k(global const double *x, global double *sum, int n) {{
+                double total = 0;
+                {head} for (int i = 0; i < {count}; i++) total = sqrt(total + x[i]);
+                *sum = total;
+            }}"
+        );
+        let roots = |can| translate(&source, &can).unwrap().matches("sqrt(").count();
+        assert_eq!(roots(Capabilities::minimal()), 2, "the prelude's function, and one call");
+        assert!(roots(Capabilities::desktop()) > 4);
+    }
+}
+
+#[test]
 fn loads_start_early_where_that_is_safe() {
     let guarded = "kernel void k(global int *in, global int *out, int n) { *out = n < 9 ? FROM[n] : 0; }";
     assert_prints(&guarded.replace("FROM", "in"), &["in_0[select("], &["if "]);

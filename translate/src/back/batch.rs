@@ -9,7 +9,7 @@ use super::loops::varying;
 use super::memory::Array;
 use super::optimise::{exit_tests, next_values};
 use super::rewrite::{Pass, Rewriter, Verbatim, rewrite};
-use crate::ir::{Builder, Construct, ConstructKind, Effect, Function, Op, Statement, Unroll, Value};
+use crate::ir::{Builder, Construct, ConstructKind, Effect, Function, Module, Op, Statement, Unroll, Value};
 
 /// A batch has at most this many statements, and at least the one and at most the other number of iterations.
 const MAX_BATCH: usize = 200;
@@ -21,11 +21,13 @@ const LARGE_FUNCTION: usize = 4000;
 /// Larger steps, and steps of zero, are taken one at a time. So the batches cannot overflow, and come to an end.
 const MAX_STEP: u64 = 1 << 27;
 
-pub(super) fn batch(function: Function, arrays: &[Array]) -> Function {
+pub(super) fn batch(function: Function, arrays: &[Array], module: &Module) -> Function {
     let mut is_worthwhile = false;
-    function.body.walk_constructs(|construct| is_worthwhile |= Counted::of(&function, construct, arrays).is_some());
+    function
+        .body
+        .walk_constructs(|construct| is_worthwhile |= Counted::of(&function, construct, arrays, module).is_some());
     if is_worthwhile && function.body.size() <= LARGE_FUNCTION {
-        rewrite(&function, &mut Batcher(arrays))
+        rewrite(&function, &mut Batcher(arrays, module))
     } else {
         function
     }
@@ -45,7 +47,7 @@ struct Counted<'a> {
 }
 
 impl<'a> Counted<'a> {
-    fn of(function: &Function, construct: &'a Construct, arrays: &[Array]) -> Option<Self> {
+    fn of(function: &Function, construct: &'a Construct, arrays: &[Array], module: &Module) -> Option<Self> {
         let (ConstructKind::Loop { parameters, unroll, .. }, body) = (&construct.kind, &construct.regions[0]) else {
             return None;
         };
@@ -65,7 +67,7 @@ impl<'a> Counted<'a> {
         body.walk_actions(|action| {
             reads_buffer |= matches!(action.effect, Effect::Read { array, .. } if arrays[array.0].is_buffer());
         });
-        if !(is_plain && reads_buffer) {
+        if !(is_plain && reads_buffer) || module.emulates_in(function, body) {
             return None;
         }
         let test = body.statements.iter().position(|statement| match statement {
@@ -135,12 +137,12 @@ impl<'a> Counted<'a> {
     }
 }
 
-struct Batcher<'a>(&'a [Array]);
+struct Batcher<'a>(&'a [Array], &'a Module);
 
 impl Pass for Batcher<'_> {
     fn construct(&mut self, rewriter: &mut Rewriter, construct: &Construct) {
         let (Some(counted), ConstructKind::Loop { parameters, initial, .. }) =
-            (Counted::of(rewriter.old, construct, self.0), &construct.kind)
+            (Counted::of(rewriter.old, construct, self.0, self.1), &construct.kind)
         else {
             return rewriter.copy_construct(self, construct);
         };

@@ -125,7 +125,7 @@ impl Kernel {
             let function = speculate::speculate_loads(function, &memory.arrays);
             let function = zeroing::clear_local_memory(function, &memory.arrays, workgroup);
             let function = prefetch::prefetch_tiles(function, &memory.arrays);
-            let function = batch::batch(function, &memory.arrays);
+            let function = batch::batch(function, &memory.arrays, &self.module);
             let function = delay::delay_stores(function, &memory.arrays);
             let function = loops::guard(function, &memory.arrays);
             let function = floats::protect(&function, &self.module, &self.capabilities);

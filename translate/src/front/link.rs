@@ -164,6 +164,7 @@ impl Linked {
         let mut module = Module {
             unsafe_math: self.units.iter().all(|unit| unit.unsafe_math),
             no_contraction: self.units.iter().any(|unit| unit.no_contraction),
+            emulates_f64: !capabilities.f64,
             ..Module::default()
         };
         // Each symbol goes with the member of the library that named it, if one did.

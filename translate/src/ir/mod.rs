@@ -39,6 +39,29 @@ pub(crate) struct Module {
     pub unsafe_math: bool,
     /// A product and a sum must round separately, as under `#pragma OPENCL FP_CONTRACT OFF`.
     pub no_contraction: bool,
+    /// The device computes `F64` on integers.
+    pub emulates_f64: bool,
+}
+
+impl Module {
+    /// Whether `region` has emulated arithmetic. A driver copies hundreds of instructions for each such operation, so
+    /// copies of it are slow to compile, and save nothing that counts.
+    pub fn emulates_in(&self, function: &Function, region: &Region) -> bool {
+        use Op::*;
+        let computes = |statement: &Statement| match statement {
+            Statement::Let(value) => matches!(
+                function.op(*value),
+                Some((FloatAdd | FloatSub | FloatMul | FloatDiv | Sqrt | MultiplyAdd | FusedMultiplyAdd, _))
+            ),
+            Statement::Action(action) => matches!(action.effect, Effect::Call(_)),
+            Statement::Construct(_) => false,
+        };
+        let mut found = false;
+        if self.emulates_f64 {
+            region.walk(&mut |it| found |= computes(it) && it.results().iter().any(|&v| function.ty(v) == Type::F64));
+        }
+        found
+    }
 }
 
 /// The name of a function or a [`Global`].

@@ -17,7 +17,7 @@ const MAX_ROUNDS: usize = 24;
 /// Promotes and unrolls in turn, since each makes work for the other.
 pub(super) fn optimise(mut function: Function, module: &Module) -> Function {
     for _ in 0..MAX_ROUNDS {
-        match promote::promote(&function, module).or_else(|| unroll::unroll(&function)) {
+        match promote::promote(&function, module).or_else(|| unroll::unroll(&function, module)) {
             Some(better) => function = better,
             None => break,
         }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Trips;
 use crate::back::rewrite::{Pass, Rewriter, rewrite};
-use crate::ir::{Construct, ConstructKind, Function, Label, Region, Root, Statement, Unroll};
+use crate::ir::{Construct, ConstructKind, Function, Label, Module, Region, Root, Statement, Unroll};
 
 /// The most statements that one loop may become: with no particular reason, and with one.
 const SMALL_LOOP: usize = 192;
@@ -23,14 +23,15 @@ const LARGE_FUNCTION: usize = 30_000;
 const MAX_REGISTER_BYTES: u32 = 1024;
 
 /// `function` with its innermost suitable loops unrolled, if it has any.
-pub(super) fn unroll(function: &Function) -> Option<Function> {
+pub(super) fn unroll(function: &Function, module: &Module) -> Option<Function> {
     let budget = LARGE_FUNCTION.saturating_sub(function.body.size());
-    let mut unroller = Unroller { function, budget, counts: FxHashMap::default() };
+    let mut unroller = Unroller { function, module, budget, counts: FxHashMap::default() };
     unroller.choose(&function.body).then(|| rewrite(function, &mut unroller))
 }
 
 struct Unroller<'a> {
     function: &'a Function,
+    module: &'a Module,
     budget: usize,
     counts: FxHashMap<Label, usize>,
 }
@@ -58,6 +59,7 @@ impl Unroller<'_> {
         let growth = trips.count.saturating_sub(2) * size;
         let limit = match unroll {
             Unroll::Unwanted => 0,
+            _ if self.module.emulates_in(self.function, body) => 0,
             _ if self.indexes_variable(body, &trips) => LARGE_LOOP,
             Unroll::Unstated => SMALL_LOOP.saturating_sub(size),
             _ if branches(body) => BRANCHING_LOOP,
