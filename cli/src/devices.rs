@@ -80,7 +80,7 @@ impl fmt::Display for Description {
             true => format!("{least} work-items"),
             false => format!("{least} to {most} work-items"),
         };
-        let loops = |cap| format!("the driver allows a work-item {cap} iterations in all");
+        let loops = |cap| format!("the driver may allow a work-item only {cap} iterations in all");
         let lines = [
             ("kind", format!("{}, by {}", self.kind, self.vendor)),
             ("driver", format!("{}, {}", self.backend, self.driver)),

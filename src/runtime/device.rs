@@ -1,12 +1,13 @@
 //! A device: an adapter and what it can do. It is open while some context uses it, and for a few seconds more.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use wgcl_translate::{Capabilities, Profile};
 
 use super::cache::Cache;
-use super::gpu::Gpu;
+use super::gpu::{Gpu, panic_message};
 use super::{features, handle, trusted};
 use crate::{Error, Result};
 
@@ -219,8 +220,10 @@ impl Device {
         let (raw, queue) = match &self.0.shared {
             Some(shared) => shared.clone(),
             None => {
-                let request = self.0.adapter.request_device(&self.descriptor());
-                pollster::block_on(request).map_err(|error| unavailable(error.to_string()))?
+                // wgpu panics where a driver refuses a feature that it seemed to offer.
+                let request = || pollster::block_on(self.0.adapter.request_device(&self.descriptor()));
+                let outcome = catch_unwind(AssertUnwindSafe(request)).map_err(|it| unavailable(panic_message(&*it)))?;
+                outcome.map_err(|error| unavailable(error.to_string()))?
             }
         };
         let gpu = Gpu::start(self.clone(), raw, queue, self.0.shared.is_some());

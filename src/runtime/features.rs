@@ -55,8 +55,11 @@ fn cooperative_matrices(adapter: &wgpu::Adapter) -> Vec<CooperativeMatrix> {
         wgpu::CooperativeScalarType::U32 => Scalar::U32,
     };
     let offered = adapter.cooperative_matrix_properties().into_iter();
+    // With 128-bit vectors, as on Arm, lavapipe lists matrices that it lacks, and refuses a device that asks for them.
+    let lanes = adapter.get_info().subgroup_max_size;
     offered
         .filter(|shape| matches!((shape.m_size, shape.n_size, shape.k_size), (8, 8, 8) | (16, 16, 16)))
+        .filter(|shape| shape.m_size <= lanes)
         .map(|shape| CooperativeMatrix {
             size: shape.m_size,
             input: scalar(shape.ab_type),
