@@ -20,7 +20,7 @@ jobs:
   # The outside suites and their known failures are those of Debian 12.
   linux:
     runs-on: ubuntu-latest
-    container: rust:1.95-bookworm
+    container: rust:1.100-bookworm
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4

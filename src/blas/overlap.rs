@@ -32,7 +32,7 @@ pub(super) fn may_overlap(a: &View, b: &View) -> bool {
     }
     // Count up from the lowest element of a and down from the highest of b, in units of the smaller element.
     let unit = a.element.bytes().min(b.element.bytes());
-    let mut terms = SmallVec::<[Term; 8]>::new();
+    let mut terms = SmallVec::<Term, 8>::new();
     let [(a_low, _), (_, b_high)] = [a, b].map(|view| {
         let size = i64::from(view.element.bytes() / unit);
         let origin = (view.region.offset() / u64::from(unit)) as i64 + view.origin * size;

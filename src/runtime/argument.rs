@@ -27,7 +27,7 @@ pub struct Argument {
 /// What a kernel remembers of an argument. It keeps no memory alive.
 #[derive(Clone)]
 pub(super) enum Value {
-    Bytes(SmallVec<[u8; 16]>),
+    Bytes(SmallVec<u8, 16>),
     Null,
     Buffer(WeakRegion),
     Local(u64),

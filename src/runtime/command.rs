@@ -53,8 +53,8 @@ pub(super) enum Step {
 pub(super) struct Dispatch {
     pub pipeline: Arc<Pipeline>,
     /// One for each of the pipeline's slots.
-    pub bindings: SmallVec<[(Region, Access); 4]>,
-    pub words: SmallVec<[u32; 32]>,
+    pub bindings: SmallVec<(Region, Access), 4>,
+    pub words: SmallVec<u32, 32>,
     pub groups: [u32; 3],
 }
 
@@ -76,9 +76,9 @@ impl Step {
 /// What a command does, apart from when.
 #[derive(Default)]
 pub(super) struct Work {
-    pub steps: SmallVec<[Step; 1]>,
+    pub steps: SmallVec<Step, 1>,
     /// The size of each scratch slot.
-    pub scratch: SmallVec<[u64; 2]>,
+    pub scratch: SmallVec<u64, 2>,
     /// Memory that must be on the device although no step uses it.
     pub resident: Vec<Region>,
     /// Memory of which every byte is replaced, so that earlier failures to write it no longer matter.
@@ -93,7 +93,7 @@ pub(super) struct Command {
     pub event: Event,
     pub timed: bool,
     /// Commands that only have to come first. Each is dropped once it is known to.
-    pub predecessors: SmallVec<[Event; 1]>,
+    pub predecessors: SmallVec<Event, 1>,
     /// Commands that also have to succeed.
     pub wait_list: Vec<Event>,
     /// How much of the wait list has let the command pass.
@@ -185,7 +185,7 @@ pub(super) struct Aftermath {
     listeners: VecDeque<Listener>,
     #[allow(clippy::vec_box, reason = "the commands are boxed already, and large")]
     ended: Vec<Box<Command>>,
-    spent: SmallVec<[HostSource; 1]>,
+    spent: SmallVec<HostSource, 1>,
 }
 
 impl Aftermath {

@@ -105,7 +105,7 @@ impl Kernel {
             return Err(self.count_error(given.len()));
         }
         let last = self.arguments.lock().clone();
-        let mut arguments = SmallVec::<[(&Value, Option<Region>); 8]>::new();
+        let mut arguments = SmallVec::<(&Value, Option<Region>), 8>::new();
         for (index, last) in last.iter().enumerate() {
             let refuse = |problem| argument_error(&self.signature, index, problem);
             let new = given.as_ref().map_or(Ok(None), |given| self.check(index, &given[index]))?;

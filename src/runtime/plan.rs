@@ -28,12 +28,12 @@ pub(crate) trait Shader: Clone + Debug + Eq + Hash + Send + Sync + 'static {
 /// The operands and scalars of one dispatch. Their names, types and order must follow from the [`Shader`].
 #[derive(Default)]
 pub(crate) struct Arguments {
-    operands: SmallVec<[(Region, Access); 8]>,
+    operands: SmallVec<(Region, Access), 8>,
     /// The name and the element type of each operand.
-    declarations: SmallVec<[(&'static str, &'static str); 8]>,
-    words: SmallVec<[u32; 32]>,
+    declarations: SmallVec<(&'static str, &'static str), 8>,
+    words: SmallVec<u32, 32>,
     /// The name of each scalar and, if its words are numbered, how many there are.
-    scalars: SmallVec<[(&'static str, Option<u8>); 32]>,
+    scalars: SmallVec<(&'static str, Option<u8>), 32>,
 }
 
 impl Arguments {

@@ -156,7 +156,7 @@ impl Queue {
     /// Blocks until every command has ended. Returns the first failure since the last `finish`, if there was one.
     pub fn finish(&self) -> Result<()> {
         let order = self.state.order.lock();
-        let pending: SmallVec<[Event; 1]> = order.barrier.iter().chain(&order.unordered).cloned().collect();
+        let pending: SmallVec<Event, 1> = order.barrier.iter().chain(&order.unordered).cloned().collect();
         drop(order);
         pending.iter().for_each(|event| drop(event.wait()));
         self.state.origin.failure.lock().take().map_or(Ok(()), Err)
@@ -203,13 +203,13 @@ impl Queue {
 
 impl Order {
     /// Adds a command, and returns the ones that it must follow.
-    fn insert(&mut self, event: &Event, fence: Fence) -> SmallVec<[Event; 1]> {
+    fn insert(&mut self, event: &Event, fence: Fence) -> SmallVec<Event, 1> {
         // Sweeping only when the list would grow keeps the cost of an enqueue constant on average.
         if self.unordered.len() == self.unordered.capacity() {
             self.unordered.retain(|event| !event.has_ended());
             self.unordered.reserve(self.unordered.len());
         }
-        let mut predecessors: SmallVec<[Event; 1]> = self.barrier.iter().cloned().collect();
+        let mut predecessors: SmallVec<Event, 1> = self.barrier.iter().cloned().collect();
         if fence.after_all {
             predecessors.extend(self.unordered.drain(..));
         }

@@ -1,5 +1,7 @@
 //! Matrices to and from strided slices on the host.
 
+use std::assert_matches;
+
 use fastrand::Rng;
 use wgcl::blas::{self, BlasError, Matrix, Order};
 use wgcl::{Error, Queue, QueueOptions};
@@ -49,10 +51,10 @@ fn strides_that_leave_the_slice_or_collide_are_refused() {
         blas::write_matrix(&queue, Matrix::row_major(&buffer, rows, 3).unwrap(), &[1.0; 6], strides).map(drop)
     };
     for strides in [[4, 1], [usize::MAX, 1], [usize::MAX; 2]] {
-        assert!(matches!(write(2, strides), Err(Error::Blas(BlasError::ShortHost { .. }))), "{strides:?}");
+        assert_matches!(write(2, strides), Err(Error::Blas(BlasError::ShortHost { .. })), "{strides:?}");
     }
     for strides in [[2, 1], [1, 1], [0, 1], [3, 0], [0, 0]] {
-        assert!(matches!(write(2, strides), Err(Error::Blas(BlasError::SelfOverlap { .. }))), "{strides:?}");
+        assert_matches!(write(2, strides), Err(Error::Blas(BlasError::SelfOverlap { .. })), "{strides:?}");
     }
     assert_eq!(queue.read(&buffer).unwrap(), [0.0; 6]);
     write(1, [usize::MAX, 2]).unwrap();

@@ -1,5 +1,6 @@
 //! Every kernel that a tuning can choose, the search, and tuning files.
 
+use std::assert_matches;
 use std::collections::HashSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -244,7 +245,7 @@ fn a_search_reports_checked_kernels_and_its_file_reads_back() -> Result<()> {
 fn a_bad_file_is_refused_with_the_reason() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("tuning.json");
-    assert!(matches!(Tuning::load(&path), Err(Error::Blas(_))));
+    assert_matches!(Tuning::load(&path), Err(Error::Blas(_)));
     for (text, reason) in [
         (r#"{"version": 99, "kernels": 7}"#, "its version is 99, but this release reads version 1"),
         (r#"{"version": 1, "kernels": {"f32": [{"core": "fma"#, "EOF while parsing"),

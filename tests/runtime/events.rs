@@ -1,5 +1,6 @@
 //! Order, waiting, callbacks and the passing on of failure.
 
+use std::assert_matches;
 use std::sync::mpsc::channel;
 
 use wgcl::{Error, Queue, QueueOptions, Stage, Status};
@@ -19,7 +20,7 @@ fn work_ends_without_a_flush_or_a_wait() {
         std::thread::sleep(std::time::Duration::from_millis(pause));
         let sender = sender.clone();
         queue().fill(&buffer, 0).unwrap().on_status(Stage::Complete, move |status| sender.send(status).unwrap());
-        assert!(matches!(receiver.recv().unwrap(), Status::Complete));
+        assert_matches!(receiver.recv().unwrap(), Status::Complete);
     }
 }
 
@@ -44,7 +45,7 @@ fn a_waiting_command_holds_up_only_its_own_queue() {
     let later = held.launch(&scale_kernel(context()), 1, (2u32, &buffer)).unwrap();
 
     assert_eq!(free.read(&buffer).unwrap(), [1]);
-    assert!(matches!((write.status(), later.status()), (Status::Queued, Status::Queued)));
+    assert_matches!((write.status(), later.status()), (Status::Queued, Status::Queued));
     gate.complete().unwrap();
     assert_eq!((held.read(&buffer).unwrap()[0], data[0]), (11, 99));
     refused!(gate.fail(-1), Error::AlreadySet);
@@ -59,11 +60,11 @@ fn an_out_of_order_queue_obeys_barriers_and_markers() {
     queue.fill(&b, 4).unwrap().wait().unwrap();
     queue.barrier().unwrap();
     let copy = queue.copy(&a, &b).unwrap();
-    assert!(matches!((marker.status(), copy.status()), (Status::Queued, Status::Queued)));
+    assert_matches!((marker.status(), copy.status()), (Status::Queued, Status::Queued));
 
     gate.complete().unwrap();
     queue.finish().unwrap();
-    assert!(matches!((marker.status(), copy.status()), (Status::Complete, Status::Complete)));
+    assert_matches!((marker.status(), copy.status()), (Status::Complete, Status::Complete));
     assert_eq!(queue.read(&b).unwrap(), [3]);
 }
 
@@ -76,7 +77,7 @@ fn failure_reaches_dependants_and_reads_of_what_was_not_written() {
     gate.fail(-42).unwrap();
 
     refused!(fill.wait(), Error::DependencyFailed(_), "-42");
-    assert!(matches!(dependant.wait().unwrap_err().root_cause(), Error::Cancelled { code: -42 }));
+    assert_matches!(dependant.wait().unwrap_err().root_cause(), Error::Cancelled { code: -42 });
     refused!(queue.finish(), Error::DependencyFailed(_));
     queue.finish().unwrap();
 
@@ -93,7 +94,7 @@ fn failure_reaches_dependants_and_reads_of_what_was_not_written() {
 #[test]
 fn a_dropped_user_event_fails_its_dependants() {
     let marker = queue().after(&[context().user_event().event()]).marker().unwrap();
-    assert!(matches!(marker.wait().unwrap_err().root_cause(), Error::Abandoned));
+    assert_matches!(marker.wait().unwrap_err().root_cause(), Error::Abandoned);
 }
 
 #[test]
@@ -140,7 +141,7 @@ fn destructors_run_after_the_last_command_and_the_latest_first() {
 fn a_rehearsal_checks_but_runs_nothing() {
     let (queue, kernel) = (queue(), scale_kernel(context()));
     let (rehearsal, buffer) = (queue.rehearsal(), queue.upload(&[1u32]).unwrap());
-    assert!(matches!(rehearsal.launch(&kernel, 1, (2u32, &buffer)).unwrap().status(), Status::Complete));
+    assert_matches!(rehearsal.launch(&kernel, 1, (2u32, &buffer)).unwrap().status(), Status::Complete);
     refused!(rehearsal.launch(&kernel, 1, (2f32, &buffer)), Error::Argument { .. });
     refused!(rehearsal.read(&buffer), Error::Rehearsal);
     assert_eq!(queue.read(&buffer).unwrap(), [1]);

@@ -1,5 +1,6 @@
 //! Injected faults: each gives an error, with no hang and no stale data, and leaves the process usable.
 
+use std::assert_matches;
 use std::sync::mpsc::channel;
 
 use wgcl::{Buffer, Context, Device, Error, Event, Profile, Queue, Stage};
@@ -21,7 +22,7 @@ fn a_lost_device_fails_every_command_and_a_new_context_works() {
 
         context.wgpu_device().destroy();
         gate.complete().unwrap();
-        assert!(matches!(in_flight.wait(), Ok(()) | Err(Error::DeviceLost { .. })));
+        assert_matches!(in_flight.wait(), Ok(()) | Err(Error::DeviceLost { .. }));
         refused!(parked.wait(), Error::DeviceLost { .. });
         refused!(read.wait(), Error::DeviceLost { .. });
         refused!(queue.read(&buffer), Error::DeviceLost { .. });

@@ -1,5 +1,6 @@
 //! Launching OpenCL C: arguments, grids and aliasing. The language itself has tests of its own.
 
+use std::assert_matches;
 use std::sync::LazyLock;
 
 use wgcl::{ArgumentProblem, Error, Grid, GridProblem, Keep, Kernel, Local, Null, Program};
@@ -174,11 +175,11 @@ fn wrong_grids_are_refused_by_name() {
     };
     assert_eq!(problem(Grid::new([10]).local([4])), GridProblem::Indivisible { axis: 0, global: 10, local: 4 });
     assert_eq!(problem(Grid::new([4, 4]).local([4])), GridProblem::Dimensions { global: 2, other: 1 });
-    assert!(matches!(problem(Grid::new([1; 4])), GridProblem::Dimensions { .. }));
-    assert!(matches!(problem(Grid::new([4]).local([0])), GridProblem::LocalExtent { .. }));
-    assert!(matches!(problem(Grid::new([256, 256]).local([256, 256])), GridProblem::GroupSize { .. }));
-    assert!(matches!(problem(Grid::new([2]).offset([usize::MAX])), GridProblem::GlobalSize { .. }));
-    assert!(matches!(problem(Grid::new([1 << 20; 3])), GridProblem::TotalSize { .. }));
+    assert_matches!(problem(Grid::new([1; 4])), GridProblem::Dimensions { .. });
+    assert_matches!(problem(Grid::new([4]).local([0])), GridProblem::LocalExtent { .. });
+    assert_matches!(problem(Grid::new([256, 256]).local([256, 256])), GridProblem::GroupSize { .. });
+    assert_matches!(problem(Grid::new([2]).offset([usize::MAX])), GridProblem::GlobalSize { .. });
+    assert_matches!(problem(Grid::new([1 << 20; 3])), GridProblem::TotalSize { .. });
 
     let greedy = (wgcl::Argument::bytes(&[0; 416]), [0i16; 4], Local::of::<u8>(usize::MAX), Null, Null);
     refused!(queue.launch(&kernel("every_kind"), 4, greedy), Error::KernelLimit { .. }, "local memory");

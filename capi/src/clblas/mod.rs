@@ -41,7 +41,7 @@ fn setup() -> Result<()> {
 
 /// Frees nothing: compiled kernels belong to their device, and go with its last context.
 fn teardown() {
-    let _ = SETUPS.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |setups| setups.checked_sub(1));
+    let _ = SETUPS.try_update(Ordering::Relaxed, Ordering::Relaxed, |setups| setups.checked_sub(1));
 }
 
 fn version(major: Out<cl_uint>, minor: Out<cl_uint>, patch: Out<cl_uint>) -> Result<()> {

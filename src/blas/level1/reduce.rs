@@ -95,7 +95,7 @@ impl<'a> Reduction<'a> {
             return Self { base: 0, ..*self }.fold(plan, &nothing, 0);
         }
 
-        let mut passes = smallvec::SmallVec::<[Pass; 1]>::new();
+        let mut passes = smallvec::SmallVec::<Pass, 1>::new();
         let operands = |piece: &Piece| [self.x, self.y].map(|view| piece.of_rows(&view));
         cut(&Piece::whole(&self.x, entries), machine.capabilities, &operands, &mut |piece, operands| {
             passes.push(self.pass(machine, operands, piece.rows.start));

@@ -49,7 +49,7 @@ impl Copiers {
     fn copy<'a>(&self, pieces: impl Iterator<Item = (&'a [u8], WriteOnly<'a, [u8]>)> + Send, bytes: usize) {
         let pieces = Mutex::new(pieces);
         let work = || loop {
-            let (mut share, mut taken) = (SmallVec::<[_; 4]>::new(), 0);
+            let (mut share, mut taken) = (SmallVec::<_, 4>::new(), 0);
             for (from, to) in pieces.lock().by_ref().take(MOST_PIECES_A_TURN) {
                 share.push((from, to));
                 taken += from.len();

@@ -85,9 +85,9 @@ impl Encoder<'_> {
         self.make_room();
 
         let mut words_offset = None;
-        let mut groups = SmallVec::<[wgpu::BindGroup; 1]>::new();
+        let mut groups = SmallVec::<wgpu::BindGroup, 1>::new();
         for (group, layout) in (0..).zip(&pipeline.groups) {
-            let mut entries = SmallVec::<[Bound; 5]>::new();
+            let mut entries = SmallVec::<Bound, 5>::new();
             for (position, slot) in pipeline.slots.iter().enumerate().filter(|(_, slot)| slot.group == group) {
                 let (storage, offset, size) = if slot.kind == SlotKind::Words {
                     words_offset = Some(Inlined::append(&mut self.batch.open.inlined.bytes, words) as u32);

@@ -65,7 +65,7 @@ impl Drop for Storage {
 }
 
 /// A layout's id, and the id, offset and size of each buffer.
-type BindGroupKey = (u64, SmallVec<[[u64; 3]; 5]>);
+type BindGroupKey = (u64, SmallVec<[u64; 3], 5>);
 
 #[derive(Default)]
 pub(super) struct BindGroups(Mutex<FxHashMap<BindGroupKey, wgpu::BindGroup>>);

@@ -7,9 +7,9 @@ use crate::runtime::Region;
 
 pub(super) struct Roots {
     /// Each root's memory, and what the kernel does with it.
-    pub roots: SmallVec<[(Region, Option<Access>); 8]>,
+    pub roots: SmallVec<(Region, Option<Access>), 8>,
     /// For each argument that has memory, its root.
-    pub of_argument: SmallVec<[Option<usize>; 8]>,
+    pub of_argument: SmallVec<Option<usize>, 8>,
 }
 
 impl Roots {

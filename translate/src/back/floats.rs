@@ -202,7 +202,7 @@ impl Protector<'_> {
                 let is_whole = self.capabilities.fused_multiply_add && !self.is_made_of(addend, terms[position]);
                 let forms = Form { sum: !is_whole, ..forms };
                 let operands = [term, opaque(rewriter.new, one), self.operand(rewriter, addend, forms)];
-                (position, Values::from_slice(&operands))
+                (position, Values::from(operands))
             }
             (None, None) => {
                 let copies = terms.map(|term| self.operand(rewriter, term, NEITHER));

@@ -44,7 +44,7 @@ pub(super) struct Solver<'a, T, Place = ()> {
 struct Cell<T> {
     fact: T,
     /// The steps that have read the fact since it last grew.
-    readers: SmallVec<[u32; 4]>,
+    readers: SmallVec<u32, 4>,
 }
 
 impl<T: Lattice> Cell<T> {

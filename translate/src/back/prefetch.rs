@@ -96,7 +96,7 @@ impl<'a> Tiled<'a> {
 
     /// The parameters of the iteration after the one that has `values`. Only the counters are right.
     fn advance(&self, rewriter: &mut Rewriter, values: &[Value]) -> Values {
-        let (known, mut next) = (self.foresee(rewriter, values), Values::from_slice(values));
+        let (known, mut next) = (self.foresee(rewriter, values), Values::from(values));
         self.counters.iter().for_each(|&position| next[position] = known.get(rewriter, self.next[position]));
         next
     }

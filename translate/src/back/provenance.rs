@@ -36,7 +36,7 @@ impl Object {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Origins {
     /// In order.
-    pub objects: SmallVec<[Object; 2]>,
+    pub objects: SmallVec<Object, 2>,
     /// It may be null, or some other number.
     pub stray: bool,
     /// It may be an address from outside this launch.
@@ -62,7 +62,7 @@ pub(super) fn provenance(
     function: &Function,
     object_of: impl Fn(RootId) -> Object,
 ) -> Result<Flow<Origins>, Diagnostic> {
-    let only = |object: Object| Origins { objects: SmallVec::from_slice(&[object]), ..Origins::default() };
+    let only = |object: Object| Origins { objects: SmallVec::from([object]), ..Origins::default() };
     let mut flow = Solver::new(function);
     function.addresses().for_each(|(address, root)| flow.raise(address, &only(object_of(root))));
     if let Some(null) = function.null() {

@@ -162,7 +162,7 @@ impl<'a> Rewriter<'a> {
 
     /// Copies an action, given its new operands.
     pub fn copy_action_with(&mut self, action: &Action, operands: &[Value]) {
-        let types: smallvec::SmallVec<[Type; 4]> =
+        let types: smallvec::SmallVec<Type, 4> =
             action.results.iter().map(|&v| (self.retype)(self.old.ty(v))).collect();
         let results = self.new.effect(action.effect.clone(), operands, &types);
         self.set_all(&action.results, &results);

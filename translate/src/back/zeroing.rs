@@ -177,7 +177,7 @@ impl Pass for Clearer<'_> {
             let Array { space: Space::Workgroup(length), lane, lanes, .. } = self.arrays[id.0] else { continue };
             let clear = |builder: &mut Builder, start: Value| {
                 let index = builder.op(Op::Add, &[first, start]);
-                let mut operands = Values::from_elem(builder.constant(lane, 0), 1 + lanes as usize);
+                let mut operands: Values = std::iter::repeat_n(builder.constant(lane, 0), 1 + lanes as usize).collect();
                 operands[0] = builder.op_with(Op::UnsignedMin, index, (length - 1).into());
                 builder.effect(Effect::Write(id), &operands, &[]);
             };

@@ -147,7 +147,7 @@ impl Records {
         leaves.sort_by_key(|leaf| leaf.offset);
         leaves.dedup();
         // Where the members of a union disagree about what lies where, it is just bits.
-        if leaves.windows(2).any(|pair| pair[0].offset + pair[0].ty.bytes() > pair[1].offset) {
+        if leaves.array_windows().any(|[leaf, next]| leaf.offset + leaf.ty.bytes() > next.offset) {
             let word = align.min(4);
             let offsets = (0..bytes).step_by(word as usize).take(MAX_LEAVES + 1);
             leaves = offsets.map(|offset| Leaf { offset, ty: ir::Type::integer(word) }).collect();

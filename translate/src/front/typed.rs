@@ -62,7 +62,7 @@ pub enum Storage {
 }
 
 /// The bits of each lane of a constant.
-pub type Lanes = SmallVec<[u64; 2]>;
+pub type Lanes = SmallVec<u64, 2>;
 
 /// What is stored into a new object, in order.
 #[derive(Default)]
@@ -178,7 +178,7 @@ pub struct Update {
 }
 
 /// Positions of lanes in a vector. One of three lanes has a fourth, whose value is undefined.
-pub type Selection = SmallVec<[u8; 16]>;
+pub type Selection = SmallVec<u8, 16>;
 
 /// An lvalue.
 pub struct Place {

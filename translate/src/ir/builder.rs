@@ -173,11 +173,11 @@ impl Builder {
     pub fn op(&mut self, op: Op, operands: &[Value]) -> Value {
         let function = &self.function;
         let ty = op.result(|index| function.ty(operands[index]));
-        let known: Option<smallvec::SmallVec<[u64; 4]>> = operands.iter().map(|&v| function.constant(v)).collect();
+        let known: Option<smallvec::SmallVec<u64, 4>> = operands.iter().map(|&v| function.constant(v)).collect();
         if let Some(bits) = known.and_then(|known| evaluate(op, function.ty(*operands.first()?), &known)) {
             return self.constant(ty, bits);
         }
-        let mut operands = Values::from_slice(operands);
+        let mut operands = Values::from(operands);
         let rank = |value: Value| (function.constant(value).is_some(), value);
         if op.commutes() && rank(operands[0]) > rank(operands[1]) {
             operands.swap(0, 1);

@@ -99,7 +99,7 @@ impl Builder {
     /// Copies `bytes` from `source`, or stores zeros if there is none. Both pointers are multiples of `align`. Copying
     /// a struct's members one by one instead gives better code, since their types are kept.
     pub fn copy(&mut self, target: Value, source: Option<Value>, bytes: u32, align: u32) {
-        let size = 1 << (align | bytes | 4).trailing_zeros();
+        let size = (align | bytes | 4).isolate_lowest_one();
         let copy_one = |builder: &mut Self, index: Value, access: Access| {
             let value = match source.map(|source| builder.offset(source, index, size)) {
                 Some(source) => builder.load(Type::integer(size), source, 0, access),

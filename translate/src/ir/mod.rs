@@ -28,7 +28,7 @@ pub(crate) use self::verify::verify;
 use crate::diagnostics::Span;
 
 /// A short list of values.
-pub(crate) type Values = SmallVec<[Value; 4]>;
+pub(crate) type Values = SmallVec<Value, 4>;
 
 /// Linked functions and variables. It holds every symbol that its functions name, and no function calls itself.
 #[derive(Clone, Debug, Default)]

@@ -215,8 +215,11 @@ impl Builder {
             And | Or | SignedMin | UnsignedMin | SignedMax | UnsignedMax if a == b => Some(a),
             Sub | Xor if a == b => Some(self.constant(ty, 0)),
             SignedShiftRight if self.is_non_negative(a) => Some(self.op(UnsignedShiftRight, &[a, b])),
-            _ if self.is_non_negative(a) && self.is_non_negative(b) && unsigned.is_some() => {
-                Some(self.op(unsigned?, &[a, b]))
+            _ if let Some(unsigned) = unsigned
+                && self.is_non_negative(a)
+                && self.is_non_negative(b) =>
+            {
+                Some(self.op(unsigned, &[a, b]))
             }
             UnsignedDiv | UnsignedRem | UnsignedMin | UnsignedMax => {
                 let narrow = self.narrow_pair(a, b, false)?;

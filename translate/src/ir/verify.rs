@@ -48,7 +48,7 @@ impl Verifier<'_> {
         let (op, operands) = self.function.op(value).ok_or("a let names no operation")?;
         let types = self.used(operands)?;
         self.define(&[value]);
-        is_well_typed(op, &types).then_some(()).ok_or_else(|| format!("{op:?} of {types:?}"))
+        is_well_typed(op, &types).ok_or_else(|| format!("{op:?} of {types:?}"))
     }
 
     fn action(&mut self, action: &Action) -> Result<(), String> {
@@ -63,7 +63,7 @@ impl Verifier<'_> {
             (Effect::Load(_) | Effect::Store(_) | Effect::Atomic(_), ..) => false,
             _ => true,
         };
-        fits.then_some(()).ok_or_else(|| format!("{:?} of {operands:?} giving {results:?}", action.effect))
+        fits.ok_or_else(|| format!("{:?} of {operands:?} giving {results:?}", action.effect))
     }
 
     fn construct(&mut self, construct: &Construct) -> Result<(), String> {
@@ -94,7 +94,7 @@ impl Verifier<'_> {
         let (_, results, parameters) = self.open.iter().rfind(|open| open.0 == jump.target).ok_or("a stray jump")?;
         let (given, expected) =
             (self.used(&jump.values)?, if jump.repeats { parameters.as_ref() } else { Some(results) });
-        (Some(&given) == expected).then_some(()).ok_or_else(|| format!("a jump gives {given:?} for {expected:?}"))
+        (Some(&given) == expected).ok_or_else(|| format!("a jump gives {given:?} for {expected:?}"))
     }
 
     fn define(&mut self, values: &[Value]) {

@@ -32,7 +32,7 @@ impl Module {
         let mut failure = anyhow!("it is not made for this platform");
         for name in names {
             // SAFETY: these libraries' initialisers have no preconditions.
-            match unsafe { libloading::Library::new(name) } {
+            match unsafe { libloading::Library::new(name.as_ref()) } {
                 Ok(library) => {
                     return Ok(Self { library: Box::leak(Box::new(library)), name: Box::leak(name.as_ref().into()) });
                 }

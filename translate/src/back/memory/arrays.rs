@@ -148,7 +148,7 @@ pub(super) fn choose(
         if demand.updated.count_ones() > 1 {
             return refuse("uses both 32-bit and 64-bit atomics on one buffer or variable".into());
         }
-        let allowed = 1 << demand.allowed.trailing_zeros();
+        let allowed = demand.allowed.isolate_lowest_one();
         let wanted = 1 << (demand.wanted | 4).ilog2();
         let is_ordered = demand.volatile || (fenced && demand.loaded && demand.stored != 0);
         let mut array = match object {
@@ -165,7 +165,7 @@ pub(super) fn choose(
             Object::Private(root) => Array::words(memory.variable(function, root).0, Space::Function(0), false),
         };
         let is_shared = !matches!(object, Object::Private(_));
-        let least_stored = 1 << (demand.stored | WIDEST).trailing_zeros();
+        let least_stored = (demand.stored | WIDEST).isolate_lowest_one();
         let in_halves = least_stored == 2 && allowed == 2 && capabilities.i16 && is_shared;
         array.atomic |= is_shared && (demand.updated != 0 || (least_stored < 4 && !in_halves));
         array.signed = demand.signed;
@@ -293,5 +293,5 @@ impl Survey<'_> {
 
 /// The size of the aligned pieces that an access of `bytes` falls into.
 pub(super) fn piece_bytes(access: Access, bytes: u32) -> u32 {
-    1 << (access.align | access.phase | bytes).trailing_zeros()
+    (access.align | access.phase | bytes).isolate_lowest_one()
 }

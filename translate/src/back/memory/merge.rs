@@ -109,15 +109,15 @@ fn cut(waiting: &mut Vec<Site>, pieces: &mut Vec<Vec<usize>>) {
     waiting.sort_by_key(|site| (site.base, site.start));
     let mut rest = &waiting[..];
     while let Some(first) = rest.first() {
-        let largest = 1 << (first.access.align | first.access.phase).trailing_zeros();
-        let adjacent = rest.windows(2).take_while(|pair| pair[0].base == pair[1].base && pair[0].end == pair[1].start);
-        let fitting = adjacent.clone().take_while(|pair| {
-            pair[1].end - first.start <= largest && (pair[1].start - first.start) % (pair[1].end - pair[1].start) == 0
+        let largest = i64::from(first.access.align | first.access.phase).isolate_lowest_one();
+        let adjacent = rest.array_windows().take_while(|[a, b]| a.base == b.base && a.end == b.start);
+        let fitting = adjacent.clone().take_while(|[_, next]| {
+            next.end - first.start <= largest && (next.start - first.start) % (next.end - next.start) == 0
         });
-        let whole = fitting.zip(2..).filter(|(pair, _)| (pair[1].end - first.start).count_ones() == 1);
+        let whole = fitting.zip(2..).filter(|([_, next], _)| (next.end - first.start).count_ones() == 1);
         let count = if first.access.align < 4 && first.end - first.start < 4 {
             // Bytes whose alignment shows only at run time stay together until then.
-            1 + adjacent.take_while(|pair| pair[1].end - pair[1].start == first.end - first.start).count()
+            1 + adjacent.take_while(|[_, next]| next.end - next.start == first.end - first.start).count()
         } else {
             whole.last().map_or(1, |(_, count)| count)
         };

@@ -128,7 +128,7 @@ impl Run<'_> {
 
     fn compute(&mut self, value: Value) {
         let Some((op, operands)) = self.function.op(value) else { return };
-        let known: smallvec::SmallVec<[u64; 4]> = operands.iter().filter_map(|&operand| self.get(operand)).collect();
+        let known: smallvec::SmallVec<u64, 4> = operands.iter().filter_map(|&operand| self.get(operand)).collect();
         let result = match op {
             Op::And if known.contains(&0) => Some(0),
             Op::Or if known.contains(&self.function.ty(value).mask()) => Some(self.function.ty(value).mask()),

@@ -11,7 +11,7 @@ const AXES: [char; 3] = ['x', 'y', 'z'];
 
 /// An atom without its outer parentheses. Only one that is wholly in parentheses starts with one.
 pub(super) fn bare(text: &str) -> &str {
-    text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(text)
+    text.strip_circumfix('(', ')').unwrap_or(text)
 }
 
 /// WGSL's signed integer of a width.

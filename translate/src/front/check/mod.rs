@@ -235,7 +235,7 @@ fn private_symbol(name: &str) -> ir::Symbol {
 /// A constant with `bits` in every lane.
 fn constant(ty: Type, bits: u64, span: Span) -> Expression {
     let (lanes, mask) = (ty.shape().map_or(1, |shape| shape.1), super::records::lane_type(&ty).mask());
-    Expression { kind: Operation::Constant(Lanes::from_elem(bits & mask, lanes.into())), ty, span }
+    Expression { kind: Operation::Constant(std::iter::repeat_n(bits & mask, lanes.into()).collect()), ty, span }
 }
 
 /// The least and the greatest value of an integer type.

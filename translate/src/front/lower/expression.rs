@@ -1,8 +1,6 @@
 //! Expressions. Where C leaves the order of evaluation open, it is Clang's: left to right, except that an assignment
 //! evaluates its value first.
 
-use smallvec::smallvec;
-
 use super::{Lowering, arithmetic, is_indirect, scalar_types};
 use crate::diagnostics::Span;
 use crate::front::ast::Binary;
@@ -22,12 +20,12 @@ impl Lowering<'_> {
                 let address = self.address(place);
                 self.read(place, address)
             }
-            Operation::Address(place) => smallvec![self.address(place).pointer],
+            Operation::Address(place) => Values::from([self.address(place).pointer]),
             Operation::Convert(operand) => self.convert(operand, ty),
             Operation::Negate(operand) => self.each_lane(operand, arithmetic::negate),
             Operation::Complement(operand) => self.each_lane(operand, |builder, lane| builder.op(Op::Not, &[lane])),
-            Operation::Binary(Binary::And, operands) => smallvec![self.short_circuit(operands, false)],
-            Operation::Binary(Binary::Or, operands) => smallvec![self.short_circuit(operands, true)],
+            Operation::Binary(Binary::And, operands) => Values::from([self.short_circuit(operands, false)]),
+            Operation::Binary(Binary::Or, operands) => Values::from([self.short_circuit(operands, true)]),
             Operation::Binary(operator, operands) => {
                 let results = self.binary(*operator, operands, ty);
                 self.note_doubles(&operands[0].ty, results, *span)
@@ -35,7 +33,7 @@ impl Lowering<'_> {
             Operation::Offset(operands) => {
                 let (pointer, index) = (self.expression(&operands[0])[0], self.expression(&operands[1])[0]);
                 let stride = ty.pointee().map_or(1, |pointee| self.records.stride(&pointee.ty));
-                smallvec![self.builder.offset(pointer, index, stride)]
+                Values::from([self.builder.offset(pointer, index, stride)])
             }
             Operation::Conditional(operands) if operands[0].ty == Type::Bool => self.conditional(operands),
             Operation::Conditional(operands) => self.select(operands),
@@ -88,8 +86,8 @@ impl Lowering<'_> {
         let values = self.expression(operand);
         match *to {
             Type::Void => Values::new(),
-            Type::Vector(_, lanes) => smallvec![values[0]; lanes.into()],
-            _ => smallvec![arithmetic::convert(&mut self.builder, values[0], &operand.ty, to)],
+            Type::Vector(_, lanes) => std::iter::repeat_n(values[0], lanes.into()).collect(),
+            _ => Values::from([arithmetic::convert(&mut self.builder, values[0], &operand.ty, to)]),
         }
     }
 
@@ -105,7 +103,7 @@ impl Lowering<'_> {
     /// `||` if `decisive` is true, else `&&`: the right operand is evaluated unless the left has that value.
     fn short_circuit(&mut self, [left, right]: &[Expression; 2], decisive: bool) -> Value {
         let left = self.expression(left)[0];
-        let decided = |this: &mut Self| smallvec![this.builder.constant(ir::Type::Bool, decisive.into())];
+        let decided = |this: &mut Self| Values::from([this.builder.constant(ir::Type::Bool, decisive.into())]);
         let undecided = |this: &mut Self| this.expression(right);
         if decisive { self.branch(left, decided, undecided)[0] } else { self.branch(left, undecided, decided)[0] }
     }
@@ -175,6 +173,6 @@ impl Lowering<'_> {
         }
         operands.insert(0, self.builder.variable("result", self.records.stride(result)));
         self.builder.effect(call, &operands, &[]);
-        smallvec![operands[0]]
+        Values::from([operands[0]])
     }
 }

@@ -16,7 +16,7 @@ pub struct Address {
 impl Address {
     /// The greatest power of two that the address is known to be a multiple of.
     fn align(self) -> u32 {
-        1 << (self.access.align | self.access.phase).trailing_zeros()
+        (self.access.align | self.access.phase).isolate_lowest_one()
     }
 }
 
@@ -60,7 +60,7 @@ impl Lowering<'_> {
         let stride = self.records.stride(element);
         let access = match self.builder.function().constant(index) {
             Some(index) => array.access.after(stride.wrapping_mul(index as u32)),
-            None => Access { align: 1 << (array.access.align | stride).trailing_zeros(), ..array.access }.after(0),
+            None => Access { align: (array.access.align | stride).isolate_lowest_one(), ..array.access }.after(0),
         };
         Address { pointer: self.builder.offset(array.pointer, index, stride), access }
     }
