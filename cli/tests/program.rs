@@ -1,5 +1,9 @@
 //! The `wgcl` program, run as a user runs it.
 
+#[cfg(any(target_os = "linux", all(unix, target_arch = "x86_64")))]
+#[path = "../../capi/tests/support/library.rs"]
+mod library;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -159,11 +163,8 @@ fn bench_checks_and_times_a_case_of_each_kind() {
 /// A folder that has wgcl's C library under the name `library`.
 #[cfg(any(target_os = "linux", all(unix, target_arch = "x86_64")))]
 fn folder_with_library(files: &[(&str, &[u8])]) -> TempDir {
-    use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-    // Cargo puts the library beside the tests.
-    let library = std::env::current_exe().unwrap().with_file_name(format!("{DLL_PREFIX}wgcl_opencl{DLL_SUFFIX}"));
     let folder = folder_with(files);
-    std::os::unix::fs::symlink(library, folder.path().join("library")).unwrap();
+    std::os::unix::fs::symlink(&*library::LIBRARY, folder.path().join("library")).unwrap();
     folder
 }
 

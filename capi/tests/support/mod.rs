@@ -1,8 +1,12 @@
 //! Compiles and runs other programs against the library that cargo has just built, with no other driver in sight.
 
+mod library;
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use self::library::LIBRARY;
 
 /// A program that hangs fails after this many seconds.
 const TIME_LIMIT: &str = "300";
@@ -19,9 +23,8 @@ pub enum Linkage {
 /// A folder for one test's programs, with a vendors file that names the library.
 pub struct Scratch(tempfile::TempDir);
 
-/// Cargo puts the library beside the tests.
 fn library_folder() -> PathBuf {
-    std::env::current_exe().unwrap().parent().unwrap().to_owned()
+    LIBRARY.parent().unwrap().to_owned()
 }
 
 /// A path below this package's `tests`.
@@ -40,8 +43,7 @@ pub fn output_of(command: &mut Command) -> String {
 impl Scratch {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let library = library_folder().join("libwgcl_opencl.so");
-        std::fs::write(folder.path().join("wgcl.icd"), format!("{}\n", library.display())).unwrap();
+        std::fs::write(folder.path().join("wgcl.icd"), format!("{}\n", LIBRARY.display())).unwrap();
         Self(folder)
     }
 
@@ -53,7 +55,6 @@ impl Scratch {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new("timeout");
         command.arg(TIME_LIMIT).arg(program).env("OCL_ICD_VENDORS", self.path());
-        // Cargo's own search path may hold an older build of the library.
         let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
         let folders = [library_folder()].into_iter().chain(std::env::split_paths(&inherited));
         command.env("LD_LIBRARY_PATH", std::env::join_paths(folders).unwrap());
