@@ -27,6 +27,7 @@ pub(super) fn capabilities(adapter: &wgpu::Adapter, features: Features, limits: 
     can.cooperative_matrices = if matrices { cooperative_matrices(adapter) } else { Vec::new() };
     can.fused_multiply_add =
         info.backend == wgpu::Backend::Metal || (info.backend == wgpu::Backend::Vulkan && info.vendor == NVIDIA);
+    can.misrounds_f64 = info.vendor == MESA;
     can.loop_iteration_cap = (info.device_type == DeviceType::Cpu).then_some(SOFTWARE_LOOP_CAP);
     // wgpu offers 64-bit integers under DXC alone. An application's own device may not have asked for them.
     can.fxc = info.backend == wgpu::Backend::Dx12 && !adapter.features().contains(Features::SHADER_INT64);

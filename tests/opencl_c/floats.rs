@@ -145,6 +145,14 @@ fn doubles_divide_exactly_and_narrow_only_where_nothing_changes() {
 }
 
 #[test]
+fn large_doubles_round_to_whole_numbers_and_small_ones_keep_their_signs() {
+    let expressions = ["floor(a)", "ceil(a)", "trunc(-a)", "rint(a)", "trunc(b)", "rint(b)", "ceil(b)"];
+    let expected = [134_217_727.0, 134_217_728.0, -134_217_727.0, 134_217_728.0, -0.0, -0.0, -0.0];
+    let values = evaluate(&queue(), "", [134_217_727.75, -0.25, 0.0, 0.0], &expressions);
+    assert_eq!(values.into_iter().map(f64::to_bits).collect::<Vec<_>>(), expected.map(f64::to_bits));
+}
+
+#[test]
 fn halves_round_after_each_operation() {
     let preamble = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#define H(x) ((half)(x))";
     let cases = [

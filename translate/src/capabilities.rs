@@ -26,6 +26,8 @@ pub struct Capabilities {
     pub cooperative_matrices: Vec<CooperativeMatrix>,
     /// WGSL's `fma` is known to round once.
     pub fused_multiply_add: bool,
+    /// The driver may be wrong in rounding an `f64` to a whole number, as lavapipe is without AVX-512.
+    pub misrounds_f64: bool,
     /// The driver silently ends an invocation's loops after this many iterations in total.
     pub loop_iteration_cap: Option<u32>,
     /// A barrier works only where it is plain from the code that a whole group reaches it, as with FXC and lavapipe.
@@ -75,6 +77,7 @@ impl Capabilities {
             subgroup_sizes: None,
             cooperative_matrices: Vec::new(),
             fused_multiply_add: false,
+            misrounds_f64: false,
             loop_iteration_cap: None,
             needs_uniform_barriers: true,
             fxc: true,
@@ -127,6 +130,7 @@ impl Capabilities {
             subgroup_sizes: most.subgroup_sizes.and(self.subgroup_sizes),
             cooperative_matrices,
             fused_multiply_add: self.fused_multiply_add && most.fused_multiply_add,
+            misrounds_f64: self.misrounds_f64,
             loop_iteration_cap: self.loop_iteration_cap,
             needs_uniform_barriers: self.needs_uniform_barriers || most.needs_uniform_barriers,
             fxc: self.fxc || most.fxc,

@@ -75,6 +75,11 @@ impl Body<'_, '_> {
             Op::FusedMultiplyAdd if !self.scope.capabilities.fused_multiply_add => {
                 self.prelude(if to == Type::F32 { "f32_fma" } else { "f64_fma" }, values, operands, to)
             }
+            Op::Floor | Op::Ceil | Op::RoundToZero | Op::RoundToEven
+                if to == Type::F64 && self.scope.capabilities.misrounds_f64 =>
+            {
+                self.prelude(pair_function(op), values, operands, to)
+            }
             _ if self.scope.is_emulated(from) || self.scope.is_emulated(to) => self.emulated(op, values, operands, to),
             _ => {
                 let shifts = matches!(op, Op::ShiftLeft | Op::SignedShiftRight | Op::UnsignedShiftRight);
