@@ -152,6 +152,19 @@ fn large_doubles_round_to_whole_numbers_and_small_ones_keep_their_signs() {
     assert_eq!(values.into_iter().map(f64::to_bits).collect::<Vec<_>>(), expected.map(f64::to_bits));
 }
 
+/// FXC refuses these unless the floats are hidden from it, so CI gives it their shaders.
+#[test]
+fn the_bits_of_negated_floats_can_be_masked() {
+    let cases = [
+        ("copysign(-a, b)", -2.0),
+        ("copysign(a, -b)", 2.0),
+        ("copysign(a, b * -1)", 2.0),
+        ("as_float((as_uint(fabs(b)) & 0xFFFFFF00) | (as_uint(a) & 0xFF))", 3.0),
+        ("rint(tgamma(a + 3))", 24.0),
+    ];
+    assert_values("", [2.0, -3.0, 0.0, 0.0], &cases);
+}
+
 #[test]
 fn halves_round_after_each_operation() {
     let preamble = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#define H(x) ((half)(x))";
