@@ -33,7 +33,9 @@ static Pair exact_product(T a, T b) {
     T product = keep(a * b);
     Pair p = halves(a), q = halves(b);
     T error = keep(mad(p.x, q.y, keep(mad(p.x, q.x, -product))));
-    return (Pair)(product, keep(mad(p.y, q.y, keep(mad(p.y, q.x, error)))));
+    error = keep(mad(p.y, q.y, keep(mad(p.y, q.x, error))));
+    // Parts of a tiny error may have been flushed to zero, and the rest is then far worse than none.
+    return (Pair)(product, fabs(product) < power_of_two(FRACTION_BITS + 8 - BIAS) ? 0 : error);
 }
 
 #endif

@@ -155,33 +155,19 @@ impl Body<'_, '_> {
             ZeroExtend(_) | Truncate(_) | UnsignedToFloat(_) | FloatToUnsigned(_) | FloatToFloat(_) => {
                 call(result, operands)
             }
-            Bitcast(_) if self.must_hide_sign(values[0]) => self.hidden_bits(from, &operands[0]),
             Bitcast(_) => call(&format!("bitcast<{result}>"), operands),
             HalfFromBits => half_from_bits(&operands[0]),
             HalfToBits => half_to_bits(&operands[0]),
             Opaque if to == Type::F16 => {
                 half_from_bits(&format!("{} ^ {}", half_to_bits(&operands[0]), self.scope.word(Word::Zero)))
             }
-            Opaque => self.opaque(to, &operands[0]),
+            Opaque => {
+                let (bits, zero) = (self.scope.ty(Type::integer(to.bytes())), self.scope.word(Word::Zero));
+                let zero = if to == Type::F64 { convert(bits, &zero) } else { zero };
+                format!("bitcast<{result}>(bitcast<{bits}>({}) ^ {zero})", bare(&operands[0]))
+            }
             _ => call(built_in(op), operands),
         }
-    }
-
-    /// The bits of a float, of which the driver knows nothing.
-    fn hidden_bits(&mut self, ty: Type, float: &str) -> String {
-        let (bits, zero) = (self.scope.ty(Type::integer(ty.bytes())), self.scope.word(Word::Zero));
-        let zero = if ty == Type::F64 { convert(bits, &zero) } else { zero };
-        format!("(bitcast<{bits}>({}) ^ {zero})", bare(float))
-    }
-
-    fn opaque(&mut self, ty: Type, float: &str) -> String {
-        let bits = self.hidden_bits(ty, float);
-        convert(&format!("bitcast<{}>", self.scope.ty(ty)), &bits)
-    }
-
-    /// FXC folds a float's negation or `abs` into integer instructions on its bits, and then refuses its own code.
-    fn must_hide_sign(&self, value: Value) -> bool {
-        self.scope.capabilities.fxc && self.function.ty(value) == Type::F32
     }
 
     /// An operation that takes or gives one of the prelude's structs.
@@ -236,11 +222,6 @@ impl Body<'_, '_> {
 
     /// A call to the prelude, which takes 64-bit values as structs even where the device has them.
     fn prelude(&mut self, function: &str, values: &[Value], mut operands: Vec<String>, to: Type) -> String {
-        for (operand, &value) in operands.iter_mut().zip(values) {
-            if self.must_hide_sign(value) {
-                *operand = self.opaque(Type::F32, operand);
-            }
-        }
         let mut native = |ty: Type| Some(self.scope.ty(ty)).filter(|name| matches!(*name, "u64" | "f64"));
         for (operand, &value) in operands.iter_mut().zip(values) {
             if let Some(ty) = native(self.function.ty(value)) {
