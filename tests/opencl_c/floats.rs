@@ -152,17 +152,28 @@ fn large_doubles_round_to_whole_numbers_and_small_ones_keep_their_signs() {
     assert_eq!(values.into_iter().map(f64::to_bits).collect::<Vec<_>>(), expected.map(f64::to_bits));
 }
 
-/// FXC refuses these unless the floats are hidden from it, so CI gives it their shaders.
+/// FXC refuses these where it sees the negations, so CI gives it their shaders.
 #[test]
-fn the_bits_of_negated_floats_can_be_masked() {
+fn negated_floats_can_be_masked_and_swapped() {
     let cases = [
         ("copysign(-a, b)", -2.0),
         ("copysign(a, -b)", 2.0),
         ("copysign(a, b * -1)", 2.0),
         ("as_float((as_uint(fabs(b)) & 0xFFFFFF00) | (as_uint(a) & 0xFF))", 3.0),
+        ("c == 0 ? -a : a", -2.0),
+        ("c == 0 ? a : -a", 2.0),
         ("rint(tgamma(a + 3))", 24.0),
     ];
     assert_values("", [2.0, -3.0, 0.0, 0.0], &cases);
+}
+
+#[test]
+fn tiny_products_stay_accurate_where_subnormals_are_flushed() {
+    let x = f32::from_bits(0x05A6_3C36);
+    let expected = (f64::from(x) * std::f64::consts::PI) as f32;
+    for value in evaluate(&minimal_queue(), "", [x; 4], &["sinpi(a)", "tanpi(a)"]) {
+        assert!(value.to_bits().abs_diff(expected.to_bits()) <= 4, "{value}");
+    }
 }
 
 #[test]

@@ -145,6 +145,11 @@ impl Body<'_, '_> {
             SignedMin => format!("{result}(min({}, {}))", as_signed(0), as_signed(1)),
             SignedMax => format!("{result}(max({}, {}))", as_signed(0), as_signed(1)),
             Not => format!("({}{})", if to == Type::Bool { '!' } else { '~' }, operands[0]),
+            // FXC folds these into instructions that cannot take them, and then refuses its own code.
+            FloatNegate | FloatAbs if self.scope.capabilities.fxc && to == Type::F32 => {
+                let mask = if op == FloatNegate { "^ 0x80000000u" } else { "& 0x7fffffffu" };
+                format!("bitcast<f32>({} {mask})", convert("bitcast<u32>", &operands[0]))
+            }
             FloatNegate => format!("(-{})", operands[0]),
             Select => format!("select({}, {}, {})", operands[2], operands[1], operands[0]),
             ZeroExtend(_) if from == Type::Bool && to == Type::I64 => format!("u64({})", convert("u32", &operands[0])),
